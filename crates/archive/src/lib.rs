@@ -1,0 +1,42 @@
+//! Bytes by name, from folders, jars, nested jars and the JDK image, found as the JDK finds them.
+//!
+//! ```no_run
+//! use tenon_archive::{ClassPathBuilder, Jdk};
+//!
+//! let jdk = Jdk::locate(None)?;
+//! let object = jdk.image().read("java.base", b"java/lang/Object.class")?;
+//!
+//! let class_path = ClassPathBuilder::new(jdk.feature()).class_path("app.jar:lib/*")?.open()?;
+//! let mut bytes = Vec::new();
+//! if let Some(slot) = class_path.find_class(b"app/Main") {
+//!     let (source, entry) = class_path.winner(slot);
+//!     class_path.sources()[source].read(entry, &mut bytes)?;
+//! }
+//! # Ok::<(), tenon_archive::Error>(())
+//! ```
+#![deny(unsafe_code)]
+
+mod class_path;
+mod error;
+mod folder;
+mod image;
+mod jdk;
+mod listing;
+mod manifest;
+mod search_order;
+mod service;
+mod source;
+mod zip;
+
+pub use class_path::{ClassPath, ClassSlot};
+pub use error::{Error, Result};
+pub use image::Image;
+pub use jdk::Jdk;
+pub use listing::{EntryId, VersionedEntry};
+pub use manifest::{Attributes, Manifest, SyntaxError};
+pub use search_order::ClassPathBuilder;
+pub use service::parse_service_file;
+pub use source::Source;
+
+/// The largest entry that is read into memory, in bytes.
+pub const MAX_ENTRY_SIZE: u64 = 512 << 20;

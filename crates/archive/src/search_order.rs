@@ -1,0 +1,210 @@
+//! From a command line to sources, in the order in which `java` searches them.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use foldhash::{HashMap, HashSet};
+use percent_encoding::percent_decode_str;
+use rayon::prelude::*;
+
+use crate::class_path::{ClassPath, class_name_of};
+use crate::error::{Error, Result, malformed};
+use crate::folder::jars_in;
+use crate::source::Source;
+
+/// Fewer jars than this open sooner than a pool of threads starts.
+const PARALLEL_FROM: usize = 8;
+
+enum Element {
+    Path(PathBuf),
+    Open(Arc<Source>),
+}
+
+/// Collects the elements of a [`ClassPath`], in order.
+pub struct ClassPathBuilder {
+    release: u16,
+    elements: Vec<Element>,
+}
+
+impl ClassPathBuilder {
+    /// An empty class path, whose multi-release jars will show what Java `release` sees.
+    pub fn new(release: u16) -> Self {
+        Self { release, elements: Vec::new() }
+    }
+
+    /// Appends the value of `-cp`. An empty element is the current folder, and `dir/*` is the jars in `dir`, in the
+    /// order of the file system.
+    pub fn class_path(mut self, value: impl AsRef<OsStr>) -> Result<Self> {
+        for path in env::split_paths(&value) {
+            let is_wildcard = path.file_name() == Some(OsStr::new("*")) && !path.exists();
+            match path.parent() {
+                Some(folder) if is_wildcard => self.elements.extend(jars_in(folder)?.into_iter().map(Element::Path)),
+                _ if path.as_os_str().is_empty() => self.elements.push(Element::Path(".".into())),
+                _ => self.elements.push(Element::Path(path)),
+            }
+        }
+        Ok(self)
+    }
+
+    /// Appends a jar, a folder of classes, or a folder of jars, sorted by name. A folder with both gives both.
+    pub fn path(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if !path.is_dir() {
+            self.elements.push(Element::Path(path.to_owned()));
+            return Ok(self);
+        }
+        let mut jars = jars_in(path)?;
+        jars.sort();
+        let folder = Source::open(path, self.release)?;
+        if jars.is_empty() || folder.entries().any(|(_, name)| class_name_of(name).is_some()) {
+            self = self.source(folder);
+        }
+        self.elements.extend(jars.into_iter().map(Element::Path));
+        Ok(self)
+    }
+
+    /// Appends a source that is open already. Its manifest's `Class-Path` is not followed.
+    pub fn source(mut self, source: impl Into<Arc<Source>>) -> Self {
+        self.elements.push(Element::Open(source.into()));
+        self
+    }
+
+    /// Opens every element, and after each jar what its manifest's `Class-Path` names. A file counts once, where it
+    /// first appears.
+    pub fn open(self) -> Result<ClassPath> {
+        let open = |element: &Element| match element {
+            Element::Open(source) => Ok((Arc::clone(source), None)),
+            Element::Path(path) => Ok((Arc::new(Source::open(path, self.release)?), Some(real_path(path)?))),
+        };
+        let opened: Vec<Result<_>> = if self.elements.len() < PARALLEL_FROM {
+            self.elements.iter().map(open).collect()
+        } else {
+            self.elements.par_iter().map(open).collect()
+        };
+        let opened = opened.into_iter().collect::<Result<Vec<_>>>()?;
+
+        let mut order = SearchOrder { release: self.release, ..SearchOrder::default() };
+        for (source, real) in &opened {
+            if let Some(real) = real {
+                order.files.entry(real.clone()).or_insert_with(|| File::new(Arc::clone(source), true));
+            }
+        }
+        for (source, real) in opened {
+            match real {
+                Some(real) => order.visit(real),
+                None => order.placed.push((source, true)),
+            }
+        }
+        let (sources, named) = order.placed.into_iter().unzip();
+        ClassPath::new(sources, named, order.skipped)
+    }
+}
+
+struct File {
+    source: Arc<Source>,
+    is_named: bool,
+    is_placed: bool,
+    /// The real folders from which its `Class-Path` has been followed. Links can give a jar several.
+    followed_from: HashSet<PathBuf>,
+}
+
+impl File {
+    fn new(source: Arc<Source>, is_named: bool) -> Self {
+        Self { source, is_named, is_placed: false, followed_from: HashSet::default() }
+    }
+}
+
+/// A depth-first walk over manifests.
+#[derive(Default)]
+struct SearchOrder {
+    release: u16,
+    /// By real path.
+    files: HashMap<PathBuf, File>,
+    seen: HashSet<Reference>,
+    placed: Vec<(Arc<Source>, bool)>,
+    skipped: Vec<Error>,
+}
+
+/// An entry of `Class-Path`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Reference {
+    path: PathBuf,
+    /// Its URL ends in a slash.
+    is_folder: bool,
+}
+
+impl SearchOrder {
+    /// Places a named file. The JDK resolves the links in its path, but not in a path from a manifest.
+    fn visit(&mut self, real: PathBuf) {
+        let mut pending = self.place(&real, &real);
+        while let Some(reference) = pending.pop() {
+            if self.seen.insert(reference.clone()) {
+                match self.open(&reference) {
+                    Ok(real) => pending.extend(self.place(&real, &reference.path)),
+                    Err(error) => self.skipped.push(error),
+                }
+            }
+        }
+    }
+
+    fn open(&mut self, Reference { path, is_folder }: &Reference) -> Result<PathBuf> {
+        let real = real_path(path)?;
+        if real.is_dir() != *is_folder {
+            return Err(Error::new(
+                path.display(),
+                malformed("in Class-Path, a folder ends in a slash and a jar does not"),
+            ));
+        }
+        if !self.files.contains_key(&real) {
+            self.files.insert(real.clone(), File::new(Arc::new(Source::open(path, self.release)?), false));
+        }
+        Ok(real)
+    }
+
+    /// Appends a file unless it has its place, and returns what its manifest names, last first.
+    fn place(&mut self, real: &Path, reached_as: &Path) -> Vec<Reference> {
+        let Some(file) = self.files.get_mut(real) else { return Vec::new() };
+        if !std::mem::replace(&mut file.is_placed, true) {
+            self.placed.push((Arc::clone(&file.source), file.is_named));
+        }
+        let urls = file.source.manifest().filter(|_| file.source.is_jar()).and_then(|it| it.get("Class-Path"));
+        match (urls, reached_as.parent()) {
+            (Some(urls), Some(folder)) if file.followed_from.insert(real_path(folder).unwrap_or_default()) => {
+                urls.split_ascii_whitespace().rev().filter_map(|url| Reference::resolve(folder, url)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Reference {
+    /// Resolves a URL against the folder of its jar. Only local files count.
+    fn resolve(folder: &Path, url: &str) -> Option<Self> {
+        let url = url.split('#').next()?;
+        let is_scheme = |it: &str| it.starts_with(char::is_alphabetic) && !it.contains('/');
+        let url = match url.split_once(':') {
+            Some((scheme, rest)) if is_scheme(scheme) => scheme.eq_ignore_ascii_case("file").then_some(rest)?,
+            _ => url,
+        };
+        let url = match url.strip_prefix("//") {
+            Some(rest) => Some(rest.strip_prefix("localhost").unwrap_or(rest)).filter(|it| it.starts_with('/'))?,
+            None => url,
+        };
+        let decoded = percent_decode_str(url).decode_utf8().ok().filter(|it| !it.is_empty())?;
+        let has_drive = cfg!(windows) && decoded.starts_with('/') && decoded.get(2..3) == Some(":");
+        let mut path = PathBuf::new();
+        for part in folder.join(&decoded[usize::from(has_drive)..]).components() {
+            match part {
+                Component::ParentDir => drop(path.pop()),
+                _ => path.push(part),
+            }
+        }
+        Some(Self { path, is_folder: matches!(url.rsplit('/').next(), Some("" | "." | "..")) })
+    }
+}
+
+fn real_path(path: &Path) -> Result<PathBuf> {
+    fs::canonicalize(path).map_err(|cause| Error::new(path.display(), cause))
+}

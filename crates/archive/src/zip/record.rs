@@ -1,0 +1,78 @@
+//! One record of the central directory (APPNOTE 4.3.12), read in place.
+
+use std::io;
+use std::ops::Range;
+
+use super::{u16_at, u32_at, u64_at};
+use crate::error::malformed;
+
+pub(super) const SIGNATURE: &[u8; 4] = b"PK\x01\x02";
+/// Stands in a 32-bit field whose value is in a zip64 structure.
+pub(super) const ZIP64_MARK: u64 = 0xFFFF_FFFF;
+const FIXED_LEN: usize = 46;
+const ENCRYPTED: u16 = 1;
+const STORED: u16 = 0;
+const DEFLATED: u16 = 8;
+const ZIP64_TAG: u16 = 1;
+
+/// What the central directory says of an entry.
+pub(crate) struct Record {
+    /// Where the name lies in the directory.
+    pub(crate) name: Range<usize>,
+    pub(crate) size: u64,
+    pub(crate) crc: u32,
+    pub(super) deflated: bool,
+    pub(super) stored_size: u64,
+    pub(super) header_offset: u64,
+    pub(super) extra_len: usize,
+    /// Where the next record starts.
+    pub(super) end: usize,
+}
+
+impl Record {
+    pub(super) fn parse(directory: &[u8], at: usize) -> io::Result<Self> {
+        let damaged = || malformed("damaged jar: a record of its central directory is malformed");
+        let fixed = directory[at..].first_chunk::<FIXED_LEN>().filter(|it| it.starts_with(SIGNATURE));
+        let fixed = fixed.ok_or_else(damaged)?;
+        let [name_len, extra_len, comment_len] = [28, 30, 32].map(|field| usize::from(u16_at(fixed, field)));
+        let name = at + FIXED_LEN..at + FIXED_LEN + name_len;
+        let end = name.end + extra_len + comment_len;
+        if end > directory.len() {
+            return Err(damaged());
+        }
+        let refuse = |why: &str| {
+            let name = String::from_utf8_lossy(&directory[name.clone()]);
+            Err(malformed(format!("Java cannot open this jar: the entry {name:?} {why}")))
+        };
+        let method = u16_at(fixed, 10);
+        if u16_at(fixed, 8) & ENCRYPTED != 0 {
+            return refuse("is encrypted");
+        }
+        if method != STORED && method != DEFLATED {
+            return refuse(&format!("uses compression method {method}"));
+        }
+        let mut wide = [24, 20, 42].map(|field| u64::from(u32_at(fixed, field)));
+        if wide.contains(&ZIP64_MARK) {
+            widen(&mut wide, &directory[name.end..][..extra_len]).ok_or_else(damaged)?;
+        }
+        let [size, stored_size, header_offset] = wide;
+        let deflated = method == DEFLATED;
+        Ok(Self { name, size, crc: u32_at(fixed, 16), deflated, stored_size, header_offset, extra_len, end })
+    }
+}
+
+/// Replaces the marked fields by their values in the zip64 extra field (APPNOTE 4.5.3).
+fn widen(fields: &mut [u64; 3], mut extra: &[u8]) -> Option<()> {
+    loop {
+        let (header, rest) = extra.split_first_chunk::<4>()?;
+        let (block, rest) = rest.split_at_checked(u16_at(header, 2).into())?;
+        if u16_at(header, 0) == ZIP64_TAG {
+            let mut values = block.chunks_exact(8);
+            for field in fields.iter_mut().filter(|field| **field == ZIP64_MARK) {
+                *field = u64_at(values.next()?, 0);
+            }
+            return Some(());
+        }
+        extra = rest;
+    }
+}
