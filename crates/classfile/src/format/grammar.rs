@@ -1,0 +1,208 @@
+//! The grammars of modified UTF-8, names and descriptors (JVMS 4.2, 4.3, 4.4.7), checked sixteen bytes at a time.
+
+use wide::i8x16;
+
+/// A text of the constant pool. It keeps the rest of the file in view, so that whole vectors can be read past its end.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub(super) onward: &'a [u8],
+    pub(super) length: usize,
+}
+
+/// Why a descriptor is illegal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Flaw {
+    Syntax,
+    ClassName,
+    Dimensions,
+}
+
+#[inline(always)]
+fn is(bytes: i8x16, byte: u8) -> i8x16 {
+    bytes.simd_eq(i8x16::splat(byte as i8))
+}
+
+impl<'a> Text<'a> {
+    #[inline]
+    pub(super) fn bytes(self) -> &'a [u8] {
+        &self.onward[..self.length]
+    }
+
+    #[inline(always)]
+    fn vector(self, at: usize) -> i8x16 {
+        let rest = self.onward.get(at..).unwrap_or_default();
+        let bytes = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+        i8x16::from_array(bytes.map(|byte| byte as i8))
+    }
+
+    /// The first position from `at` that `marks` picks out, or the length.
+    #[inline(always)]
+    fn find(self, mut at: usize, marks: impl Fn(usize) -> i8x16) -> usize {
+        while at < self.length {
+            let found = marks(at).to_bitmask();
+            if found != 0 {
+                return self.length.min(at + found.trailing_zeros() as usize);
+            }
+            at += 16;
+        }
+        self.length
+    }
+
+    /// JVMS 4.4.7. Until version 47, a character may take more bytes than it needs.
+    #[inline]
+    pub(super) fn is_modified_utf8(self, allow_overlong: bool) -> bool {
+        let plain = self.find(0, |at| i8x16::splat(1).simd_gt(self.vector(at)));
+        plain == self.length || is_modified_utf8(&self.bytes()[plain..], allow_overlong)
+    }
+
+    /// Where a class name that starts at `at` meets a character that it cannot hold, or an empty segment.
+    #[inline(always)]
+    fn class_name_end(self, at: usize) -> usize {
+        self.find(at, |at| {
+            let bytes = self.vector(at);
+            is(bytes, b';') | is(bytes, b'.') | is(bytes, b'[') | is(bytes, b'/') & is(self.vector(at + 1), b'/')
+        })
+    }
+
+    /// Whether `start..end`, in which [`Self::class_name_end`] found no fault, has no empty first or last segment.
+    #[inline(always)]
+    fn has_segments(self, start: usize, end: usize) -> bool {
+        start < end && self.onward[start] != b'/' && self.onward[end - 1] != b'/'
+    }
+
+    /// JVMS 4.2.1. `old` asks for the rule before version 49: Java identifiers.
+    #[inline]
+    pub(super) fn is_class_name(self, old: bool) -> bool {
+        if old {
+            return identifier_end(self.bytes(), true) == Some(self.length);
+        }
+        self.class_name_end(0) == self.length && self.has_segments(0, self.length)
+    }
+
+    /// JVMS 4.2.2, apart from `<init>` and `<clinit>`.
+    #[inline]
+    pub(super) fn is_member_name(self, is_method: bool, old: bool) -> bool {
+        if old {
+            return identifier_end(self.bytes(), false) == Some(self.length);
+        }
+        let end = self.find(0, |at| {
+            let bytes = self.vector(at);
+            let always = is(bytes, b';') | is(bytes, b'.') | is(bytes, b'[') | is(bytes, b'/');
+            if is_method { always | is(bytes, b'<') | is(bytes, b'>') } else { always }
+        });
+        end == self.length && end > 0
+    }
+
+    /// Where the field type that starts at `start` ends (JVMS 4.3.2).
+    #[inline(always)]
+    fn field_type_end(self, start: usize, old: bool) -> Result<usize, Flaw> {
+        let bytes = self.bytes();
+        let mut at = start;
+        loop {
+            match *bytes.get(at).ok_or(Flaw::Syntax)? {
+                b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' => return Ok(at + 1),
+                b'[' if at - start == 255 => return Err(Flaw::Dimensions),
+                b'[' => at += 1,
+                b'L' if old => {
+                    let end = identifier_end(&bytes[at + 1..], true).ok_or(Flaw::Syntax)? + at + 1;
+                    return if bytes.get(end) == Some(&b';') { Ok(end + 1) } else { Err(Flaw::Syntax) };
+                }
+                b'L' => {
+                    let end = self.class_name_end(at + 1);
+                    if bytes.get(end) == Some(&b';') && self.has_segments(at + 1, end) {
+                        return Ok(end + 1);
+                    }
+                    return Err(if bytes[end..].contains(&b';') { Flaw::ClassName } else { Flaw::Syntax });
+                }
+                _ => return Err(Flaw::Syntax),
+            }
+        }
+    }
+
+    /// JVMS 4.3.2.
+    #[inline]
+    pub(super) fn field_descriptor(self, old: bool) -> Result<(), Flaw> {
+        if self.field_type_end(0, old)? == self.length { Ok(()) } else { Err(Flaw::Syntax) }
+    }
+
+    /// JVMS 4.3.3. Gives the number of slots that the parameters take.
+    pub(super) fn method_descriptor(self, old: bool) -> Result<usize, Flaw> {
+        let bytes = self.bytes();
+        if !bytes.starts_with(b"(") {
+            return Err(Flaw::Syntax);
+        }
+        let (mut at, mut slots) = (1, 0);
+        while let Some(&letter) = bytes.get(at).filter(|&&letter| letter != b')') {
+            slots += 1 + usize::from(letter == b'J' || letter == b'D');
+            at = self.field_type_end(at, old)?;
+        }
+        let end = if bytes.get(at + 1) == Some(&b'V') { at + 2 } else { self.field_type_end(at + 1, old)? };
+        if end == self.length { Ok(slots) } else { Err(Flaw::Syntax) }
+    }
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; 16] {
+    std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))
+}
+
+/// Splits off the first UTF-16 unit of modified UTF-8, and tells whether it took more bytes than it needed.
+#[inline]
+fn next_unit(bytes: &[u8]) -> Option<(u32, bool, &[u8])> {
+    let low = |byte: u8| u32::from(byte & 0x3f);
+    match *bytes {
+        [a @ 0x01..=0x7f, ref rest @ ..] => Some((a.into(), false, rest)),
+        [a @ 0xc0..=0xdf, b @ 0x80..=0xbf, ref rest @ ..] => {
+            let unit = u32::from(a & 0x1f) << 6 | low(b);
+            Some((unit, unit != 0 && unit < 0x80, rest))
+        }
+        [a @ 0xe0..=0xef, b @ 0x80..=0xbf, c @ 0x80..=0xbf, ref rest @ ..] => {
+            let unit = u32::from(a & 0x0f) << 12 | low(b) << 6 | low(c);
+            Some((unit, unit < 0x800, rest))
+        }
+        _ => None,
+    }
+}
+
+fn is_modified_utf8(mut bytes: &[u8], allow_overlong: bool) -> bool {
+    while let Some((_, _, rest)) = next_unit(bytes).filter(|&(_, overlong, _)| allow_overlong || !overlong) {
+        bytes = rest;
+    }
+    bytes.is_empty()
+}
+
+/// The length of the Java identifier, or of the identifiers joined by slashes, that `bytes` starts with.
+fn identifier_end(bytes: &[u8], slashes: bool) -> Option<usize> {
+    let (mut rest, mut after_slash) = (bytes, false);
+    while let Some((unit, _, next)) = next_unit(rest) {
+        let is_first = rest.len() == bytes.len();
+        let is_slash = slashes && rest[0] == b'/';
+        if is_slash && after_slash {
+            return None;
+        }
+        let fits = match rest[0] {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => true,
+            b'0'..=b'9' => !is_first,
+            0x80.. => is_identifier_character(unit, is_first),
+            _ => is_slash,
+        };
+        if !fits {
+            break;
+        }
+        (rest, after_slash) = (next, is_slash);
+    }
+    Some(bytes.len() - rest.len()).filter(|&length| length > 0)
+}
+
+/// `Character.isJavaIdentifierStart` or `isJavaIdentifierPart`.
+fn is_identifier_character(unit: u32, is_first: bool) -> bool {
+    use unicode_general_category::{GeneralCategory::*, get_general_category};
+    let Some(character) = char::from_u32(unit) else { return false };
+    match get_general_category(character) {
+        UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter => true,
+        LetterNumber | CurrencySymbol | ConnectorPunctuation => true,
+        DecimalNumber | SpacingMark | NonspacingMark | Format => !is_first,
+        Control => !is_first && !matches!(unit, 0x09..=0x0d | 0x1c..=0x1f),
+        _ => false,
+    }
+}

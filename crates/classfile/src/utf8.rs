@@ -1,0 +1,23 @@
+//! Conversions between modified UTF-8 (JVMS 4.4.7) and Rust strings, and the forms of a class name (JVMS 4.2.1).
+
+use std::borrow::Cow;
+
+/// Decodes modified UTF-8 for display; whatever is not text becomes U+FFFD.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    simd_cesu8::mutf8::decode_lossy(bytes)
+}
+
+/// Encodes a string as modified UTF-8.
+pub fn encode(text: &str) -> Cow<'_, [u8]> {
+    simd_cesu8::mutf8::encode(text)
+}
+
+/// A class or package name as Java source writes it: `java.lang.String` for `java/lang/String`.
+pub fn dotted(internal_name: &[u8]) -> String {
+    text(internal_name).replace('/', ".")
+}
+
+/// The package of an internal class name: `java/lang` for `java/lang/String`, empty for the unnamed package.
+pub fn package_of(class_name: &[u8]) -> &[u8] {
+    &class_name[..memchr::memrchr(b'/', class_name).unwrap_or(0)]
+}
