@@ -1,0 +1,131 @@
+//! Errors of linking, as data. `wording` turns them into HotSpot's messages.
+
+mod fault;
+mod wording;
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+pub use fault::{ClassDenial, ConstraintUse, Fault, NestFault, Phase, SealFault};
+use tenon_classfile::Pc;
+
+use crate::{Class, Loader, MAX_HIERARCHY_DEPTH, Method};
+
+/// A Java exception in whatever form the VM keeps it.
+pub type Thrown = Arc<dyn Any + Send + Sync>;
+
+/// How a class names a supertype.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// As its superclass.
+    Extends,
+    /// As a superinterface.
+    Implements,
+}
+
+/// A step that failed because something that it needed did.
+#[derive(Clone, Debug)]
+pub enum Need {
+    /// Loading a class needed one of its supertypes.
+    Supertype {
+        /// The name of the class being loaded.
+        class: Box<[u8]>,
+        /// Its defining loader.
+        loader: Arc<Loader>,
+        /// How it names the supertype.
+        relation: Relation,
+    },
+    /// Linking this class needed a supertype linked.
+    LinkedSupertype(Arc<Class>),
+    /// Verifying an instruction needed a class loaded.
+    Verification {
+        /// The method being verified.
+        method: Method,
+        /// The instruction.
+        pc: Pc,
+    },
+}
+
+/// A failure to load, link or resolve: its root cause, and the steps that it brought down. Cheap to clone.
+#[derive(Clone)]
+pub struct LinkError(Arc<Node>);
+
+enum Node {
+    Root(Fault),
+    Step { need: Need, inner: LinkError, steps: usize },
+}
+
+impl LinkError {
+    /// No class of this name is to be had from a loader. `thrown` is the loader's `ClassNotFoundException`.
+    pub fn not_found(name: &[u8], loader: &Arc<Loader>, thrown: Option<Thrown>) -> Self {
+        Fault::NotFound { name: name.into(), loader: loader.clone(), thrown }.into()
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(&*self.0), |node| match node {
+            Node::Step { inner, .. } => Some(&*inner.0),
+            Node::Root(_) => None,
+        })
+    }
+
+    /// The root cause.
+    pub fn fault(&self) -> &Fault {
+        let mut error = self;
+        loop {
+            match &*error.0 {
+                Node::Root(fault) => return fault,
+                Node::Step { inner, .. } => error = inner,
+            }
+        }
+    }
+
+    /// The steps that failed because of the root cause, outermost first.
+    pub fn needs(&self) -> impl Iterator<Item = &Need> {
+        self.nodes().filter_map(|node| match node {
+            Node::Step { need, .. } => Some(need),
+            Node::Root(_) => None,
+        })
+    }
+
+    fn steps(&self) -> usize {
+        match &*self.0 {
+            Node::Root(_) => 0,
+            Node::Step { steps, .. } => *steps,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn needed_for(self, need: Need) -> Self {
+        match self.steps() + 1 {
+            steps if steps > MAX_HIERARCHY_DEPTH => self,
+            steps => Self(Arc::new(Node::Step { need, inner: self, steps })),
+        }
+    }
+
+    /// Whether loading the class would fail in the same way whatever had led to it, so that a host may remember this.
+    pub fn is_repeatable(&self) -> bool {
+        match self.fault() {
+            Fault::Circular(_) => false,
+            Fault::TooDeep => self.steps() == MAX_HIERARCHY_DEPTH,
+            _ => true,
+        }
+    }
+
+    pub(crate) fn is_fatal(&self) -> bool {
+        matches!(self.fault(), Fault::Thrown { is_fatal: true, .. })
+    }
+}
+
+impl From<Fault> for LinkError {
+    #[cold]
+    fn from(fault: Fault) -> Self {
+        Self(Arc::new(Node::Root(fault)))
+    }
+}
+
+impl fmt::Debug for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.fault().java_class(), self.fault().message(u16::MAX))
+    }
+}
