@@ -1,0 +1,9 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>tenon.corpus</groupId>
+  <artifactId>validated</artifactId>
+  <version>${revision}</version>
+  <properties>
+    <revision>1.0</revision>
+  </properties>
+</project>
