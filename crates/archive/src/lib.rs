@@ -25,6 +25,7 @@ mod listing;
 mod manifest;
 mod search_order;
 mod service;
+mod signature;
 mod source;
 mod zip;
 
@@ -36,6 +37,7 @@ pub use listing::{EntryId, VersionedEntry};
 pub use manifest::{Attributes, Manifest, SyntaxError};
 pub use search_order::ClassPathBuilder;
 pub use service::parse_service_file;
+pub use signature::{Signer, Signing};
 pub use source::Source;
 
 /// The largest entry that is read into memory, in bytes.

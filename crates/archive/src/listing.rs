@@ -149,6 +149,10 @@ impl Listing {
         self.ids().filter(|(_, item)| !item.hidden).map(|(id, item)| (id, item.name(&self.text)))
     }
 
+    pub(crate) fn stored_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.items.iter().map(|item| item.real_name(&self.text))
+    }
+
     pub(crate) fn find(&self, name: &[u8]) -> Option<EntryId> {
         self.by_name.find(self.hasher.hash_one(name), |&id| self.name(id) == name).copied()
     }

@@ -78,20 +78,15 @@ impl Manifest {
         let mut lines = Lines { bytes, at: 0, number: 0, joined: Vec::new(), unterminated: None };
         let mut manifest = Self::default();
         lines.read_section(0, &mut manifest.main)?;
-        loop {
-            let start = lines.at;
-            if !lines.advance()? {
-                break;
-            }
-            if lines.joined.is_empty() {
+        while let (start, Some(head)) = (lines.at, lines.advance()?) {
+            if head.is_empty() {
                 continue;
             }
-            let name = match lines.joined.split_at_checked(SECTION_START.len()) {
-                Some((head, name)) if head.eq_ignore_ascii_case(SECTION_START) => String::from_utf8_lossy(name),
-                _ => return Err(lines.fault("invalid manifest format: after a blank line comes \"Name: \"")),
-            };
-            let section = manifest.sections.entry(name.into_owned()).or_default();
-            lines.read_section(start, section)?;
+            if !head.get(..SECTION_START.len()).is_some_and(|it| it.eq_ignore_ascii_case(SECTION_START)) {
+                return Err(lines.fault("invalid manifest format: after a blank line comes \"Name: \""));
+            }
+            let name = String::from_utf8_lossy(&lines.joined[SECTION_START.len()..]).into_owned();
+            lines.read_section(start, manifest.sections.entry(name).or_default())?;
         }
         manifest.ignored_line = lines.unterminated;
         Ok(manifest)
@@ -132,16 +127,16 @@ struct Lines<'a> {
     unterminated: Option<String>,
 }
 
-impl Lines<'_> {
-    /// Reads the next line into `joined`, unless the file ends first.
-    fn advance(&mut self) -> Result<bool, SyntaxError> {
+impl<'a> Lines<'a> {
+    /// Reads the next line and its continuations into `joined`, and returns it without them.
+    fn advance(&mut self) -> Result<Option<&'a [u8]>, SyntaxError> {
         self.joined.clear();
+        let mut head = None;
         loop {
             let rest = &self.bytes[self.at..];
             let ending = memchr::memchr2(b'\n', b'\r', rest);
             let line = &rest[..ending.unwrap_or(rest.len())];
-            let continued = usize::from(!self.joined.is_empty());
-            self.joined.extend_from_slice(&line[continued..]);
+            self.joined.extend_from_slice(&line[usize::from(head.is_some())..]);
             self.number += 1;
             if line.len() > MAX_LINE {
                 return Err(self.fault(&format!("line too long: Java reads at most {MAX_LINE} bytes")));
@@ -151,28 +146,32 @@ impl Lines<'_> {
                     self.unterminated = Some(String::from_utf8_lossy(&self.joined).into_owned());
                 }
                 self.at = self.bytes.len();
-                return Ok(false);
+                return Ok(head);
             };
+            head.get_or_insert(line);
             self.at += ending + if rest[ending..].starts_with(b"\r\n") { 2 } else { 1 };
             if line.is_empty() || self.bytes.get(self.at) != Some(&b' ') {
-                return Ok(true);
+                return Ok(head);
             }
         }
     }
 
     fn read_section(&mut self, start: usize, section: &mut Attributes) -> Result<(), SyntaxError> {
-        while self.advance()? && !self.joined.is_empty() {
-            let line = String::from_utf8_lossy(&self.joined);
-            if line.starts_with(' ') {
+        while let Some(head) = self.advance()?.filter(|head| !head.is_empty()) {
+            if head.starts_with(b" ") {
                 return Err(self.fault("misplaced continuation line"));
             }
-            let field = line.split_once(':').and_then(|(name, rest)| Some((name, rest.strip_prefix(' ')?)));
-            let (name, value) = field.ok_or_else(|| self.fault("invalid header field: expected \"Name: value\""))?;
+            let colon = memchr::memchr(b':', head).filter(|colon| head.get(colon + 1) == Some(&b' '));
+            let colon = colon.ok_or_else(|| self.fault("invalid header field: expected \"Name: value\""))?;
+            if self.unterminated.is_some() {
+                break;
+            }
+            let [name, value] = [&head[..colon], &self.joined[colon + 2..]].map(String::from_utf8_lossy);
             let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_';
             if !(1..=MAX_NAME).contains(&name.len()) || !name.bytes().all(is_allowed) {
                 return Err(self.fault(&format!("invalid header field name {name:?}")));
             }
-            section.pairs.push((name.to_owned(), value.to_owned()));
+            section.pairs.push((name.into_owned(), value.into_owned()));
         }
         section.spans.push(start..self.at);
         Ok(())

@@ -12,10 +12,13 @@ use rayon::prelude::*;
 use crate::class_path::{ClassPath, class_name_of};
 use crate::error::{Error, Result, malformed};
 use crate::folder::jars_in;
+use crate::manifest::MANIFEST_NAME;
 use crate::source::Source;
 
 /// Fewer jars than this open sooner than a pool of threads starts.
 const PARALLEL_FROM: usize = 8;
+/// The URL schemes that the JDK has a handler for.
+const PROTOCOLS: [&str; 8] = ["file", "ftp", "http", "https", "jar", "jmod", "jrt", "mailto"];
 
 enum Element {
     Path(PathBuf),
@@ -76,7 +79,7 @@ impl ClassPathBuilder {
     pub fn open(self) -> Result<ClassPath> {
         let open = |element: &Element| match element {
             Element::Open(source) => Ok((Arc::clone(source), None)),
-            Element::Path(path) => Ok((Arc::new(Source::open(path, self.release)?), Some(real_path(path)?))),
+            Element::Path(path) => Ok((open_element(path, self.release)?, Some(real_path(path)?))),
         };
         let opened: Vec<Result<_>> = if self.elements.len() < PARALLEL_FROM {
             self.elements.iter().map(open).collect()
@@ -158,7 +161,7 @@ impl SearchOrder {
             ));
         }
         if !self.files.contains_key(&real) {
-            self.files.insert(real.clone(), File::new(Arc::new(Source::open(path, self.release)?), false));
+            self.files.insert(real.clone(), File::new(open_element(path, self.release)?, false));
         }
         Ok(real)
     }
@@ -169,10 +172,12 @@ impl SearchOrder {
         if !std::mem::replace(&mut file.is_placed, true) {
             self.placed.push((Arc::clone(&file.source), file.is_named));
         }
-        let urls = file.source.manifest().filter(|_| file.source.is_jar()).and_then(|it| it.get("Class-Path"));
-        match (urls, reached_as.parent()) {
-            (Some(urls), Some(folder)) if file.followed_from.insert(real_path(folder).unwrap_or_default()) => {
-                urls.split_ascii_whitespace().rev().filter_map(|url| Reference::resolve(folder, url)).collect()
+        let mut urls = class_path_urls(&file.source).rev().peekable();
+        match reached_as.parent() {
+            Some(folder)
+                if urls.peek().is_some() && file.followed_from.insert(real_path(folder).unwrap_or_default()) =>
+            {
+                urls.filter_map(|url| Reference::resolve(folder, url)).collect()
             }
             _ => Vec::new(),
         }
@@ -183,10 +188,9 @@ impl Reference {
     /// Resolves a URL against the folder of its jar. Only local files count.
     fn resolve(folder: &Path, url: &str) -> Option<Self> {
         let url = url.split('#').next()?;
-        let is_scheme = |it: &str| it.starts_with(char::is_alphabetic) && !it.contains('/');
-        let url = match url.split_once(':') {
-            Some((scheme, rest)) if is_scheme(scheme) => scheme.eq_ignore_ascii_case("file").then_some(rest)?,
-            _ => url,
+        let url = match split_scheme(url) {
+            Some((scheme, rest)) => scheme.eq_ignore_ascii_case("file").then_some(rest)?,
+            None => url,
         };
         let url = match url.strip_prefix("//") {
             Some(rest) => Some(rest.strip_prefix("localhost").unwrap_or(rest)).filter(|it| it.starts_with('/'))?,
@@ -207,4 +211,25 @@ impl Reference {
 
 fn real_path(path: &Path) -> Result<PathBuf> {
     fs::canonicalize(path).map_err(|cause| Error::new(path.display(), cause))
+}
+
+/// Opens a jar or a folder, unless `java` would drop it for a `Class-Path` that is no list of URLs.
+fn open_element(path: &Path, release: u16) -> Result<Arc<Source>> {
+    let source = Source::open(path, release)?;
+    let is_known = |(scheme, _): (&str, _)| PROTOCOLS.iter().any(|known| known.eq_ignore_ascii_case(scheme));
+    if let Some(url) = class_path_urls(&source).find(|url| !split_scheme(url).is_none_or(is_known)) {
+        let message = format!("Java ignores this jar: {url:?} in its Class-Path is a URL with an unknown protocol");
+        return Err(source.error(MANIFEST_NAME, malformed(message)));
+    }
+    Ok(Arc::new(source))
+}
+
+fn class_path_urls(source: &Source) -> impl DoubleEndedIterator<Item = &str> {
+    let manifest = source.manifest().filter(|_| source.is_jar());
+    manifest.and_then(|it| it.get("Class-Path")).unwrap_or_default().split_ascii_whitespace()
+}
+
+fn split_scheme(url: &str) -> Option<(&str, &str)> {
+    let is_allowed = |c: char| c.is_alphanumeric() || "+-.".contains(c);
+    url.split_once(':').filter(|(scheme, _)| scheme.starts_with(char::is_alphabetic) && scheme.chars().all(is_allowed))
 }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, malformed};
 use crate::folder;
 use crate::listing::{EntryId, Item, Listing, VersionedEntry};
 use crate::manifest::{MANIFEST_NAME, Manifest};
+use crate::signature::{Signatures, Signing};
 use crate::zip::Zip;
 
 /// Jars may lie this deep in other jars.
@@ -27,6 +28,7 @@ pub struct Source {
     release: u16,
     contents: Contents,
     manifest: Option<Manifest>,
+    signatures: OnceLock<Result<Signatures>>,
 }
 
 impl Source {
@@ -56,7 +58,7 @@ impl Source {
     fn on_disk(path: &Path, release: u16, contents: Contents) -> Self {
         let location = path.display().to_string();
         let label = path.file_name().map_or_else(|| location.clone(), |name| name.display().to_string());
-        Self { path: path.to_owned(), label, location, release, contents, manifest: None }
+        Self { path: path.to_owned(), label, location, release, contents, manifest: None, signatures: OnceLock::new() }
     }
 
     /// Opens the jar that is the entry `entry_name` of this source.
@@ -92,8 +94,16 @@ impl Source {
 
     fn part(&self, label: String, name: &str, contents: Contents) -> Result<Self> {
         let location = format!("{}!/{name}", self.location);
-        Self { path: self.path.clone(), label, location, release: self.release, contents, manifest: None }
-            .with_manifest()
+        Self {
+            path: self.path.clone(),
+            label,
+            location,
+            release: self.release,
+            contents,
+            manifest: None,
+            signatures: OnceLock::new(),
+        }
+        .with_manifest()
     }
 
     fn with_manifest(mut self) -> Result<Self> {
@@ -141,6 +151,32 @@ impl Source {
     /// `META-INF/MANIFEST.MF`, if there is one.
     pub fn manifest(&self) -> Option<&Manifest> {
         self.manifest.as_ref()
+    }
+
+    /// Whether this is a jar whose manifest seals a package, which is named as in `a/b`.
+    pub fn seals(&self, package: &[u8]) -> bool {
+        let Some(manifest) = self.manifest().filter(|_| self.is_jar() && !package.is_empty()) else { return false };
+        let own = manifest.section(&format!("{}/", String::from_utf8_lossy(package)));
+        own.filter(|section| section.get("Sealed").is_some()).unwrap_or(manifest.main()).is_true("Sealed")
+    }
+
+    /// Whether the JDK checks signatures in this source. If not, [`Self::signing`] accepts every entry as unsigned.
+    pub fn is_signed(&self) -> Result<bool> {
+        Ok(self.signatures()?.any())
+    }
+
+    /// What the JDK's class loaders make of a file's signatures. A signed file is read and hashed for this.
+    pub fn signing(&self, id: EntryId) -> Result<Signing> {
+        self.signatures()?.judge(self, id)
+    }
+
+    fn signatures(&self) -> Result<&Signatures> {
+        self.signatures.get_or_init(|| Signatures::read(self)).as_ref().map_err(Error::clone)
+    }
+
+    /// The name of every stored file, repeats included.
+    pub(crate) fn stored_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.listing().stored_names()
     }
 
     fn listing(&self) -> &Listing {
