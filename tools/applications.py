@@ -18,7 +18,7 @@ from maven import Jar
 from workspace import CORPORA, QUICK_START, Command, class_path, run
 
 SOURCES = Path(__file__).resolve().parent / "apps"
-WORKLOAD_SECONDS = 600
+LIMIT_SECONDS = 300
 COMPILER_ARGUMENTS = {
     ".kt": ["org.jetbrains.kotlin.cli.jvm.K2JVMCompiler", "-no-stdlib", "-no-reflect", "-jvm-target", "17"],
     ".groovy": ["org.codehaus.groovy.tools.FileSystemCompiler"],
@@ -125,15 +125,21 @@ class App:
         return [archive] if self.packaging == "boot" else [archive, str(folder / "lib"), "--main", self.main]
 
     def flat_class_path(self, folder: Path) -> list[Path]:
-        """The application as plain jars and folders, for tools that know no other packaging."""
-        own = {"boot": self.built / "target" / "app.jar.original", "war": self.built / "classes"}
-        return [own.get(self.packaging, self.archive(folder)), *files_in(folder / "lib")]
+        """The application as plain jars, for tools that know no other packaging."""
+        own = self.archive(folder) if self.packaging == "jars" else self.built / "classes.jar"
+        if not own.exists():
+            with zipfile.ZipFile(own, "w") as archive:
+                add_folder(archive, self.built / ("target/classes" if self.packaging == "boot" else "classes"), "")
+        return [own, *files_in(folder / "lib")]
+
+    def provided(self) -> list[Path]:
+        return files_in(self.built / "container")
 
     def java_arguments(self, folder: Path) -> Command:
         if self.packaging == "boot":
             return ["-jar", self.archive(folder)]
         if self.packaging == "war":
-            container = class_path([self.built / "launcher", *files_in(self.built / "container")])
+            container = class_path([self.built / "launcher", *self.provided()])
             return ["-cp", container, self.main, self.archive(folder)]
         return ["-cp", class_path(self.flat_class_path(folder)), self.main, *self.arguments]
 
@@ -158,7 +164,7 @@ def capture(command: Command, folder: Path) -> Outcome:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=WORKLOAD_SECONDS,
+            timeout=LIMIT_SECONDS,
         )
         return Outcome(done.returncode, done.stdout.decode(errors="replace"))
     except subprocess.TimeoutExpired as stopped:

@@ -1,5 +1,6 @@
 """Fetches jars from Maven Central through the installed `mvn`, into its local repository."""
 
+import os
 import re
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from workspace import QUICK_START
 
 LIST_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:list"
 LISTED = re.compile(r"^ +([^:\s]+):([^:]+):jar:(?:([^:]+):)?([^:]+):(?:compile|runtime):(.+?\.jar)", re.M)
@@ -30,7 +33,9 @@ class Jar(NamedTuple):
 
 
 def mvn(folder: Path, *args: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["mvn", "--batch-mode", "--quiet", *args], cwd=folder, capture_output=True, text=True)
+    environment = {"MAVEN_OPTS": " ".join(QUICK_START), **os.environ}
+    command = ["mvn", "--batch-mode", "--quiet", *args]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
 def write_pom(folder: Path, body: str) -> None:
