@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use tenon_classfile::descriptor::mentioned_classes;
 
-use crate::{Class, ConstraintUse, Fault, Linking, Loader, LoaderId, Method, Result, Selection};
+use crate::{Cause, Class, ConstraintUse, Fault, Linking, Loader, LoaderId, Method, Result, Selection};
 
 /// Loaders that must agree on a name, and the class that it means once one of them has loaded it.
 #[derive(Debug, Default)]
@@ -64,6 +64,9 @@ impl Constraints {
 impl Linking<'_> {
     /// Records that `loader` means `class` by its name. Gives the other class that it already meant, if there is one.
     pub(crate) fn record(self, loader: &Arc<Loader>, class: &Arc<Class>) -> Result<Option<Arc<Class>>> {
+        if self.linker.config().fixed_loaders {
+            return Ok(loader.insert(class));
+        }
         let mut constraints = self.linker.constraints.lock();
         if let Some(agreement) = constraints.agreement(loader, class.name()) {
             if let Some(earlier) = loader.find(class.name()) {
@@ -85,11 +88,18 @@ impl Linking<'_> {
         classes: [&Class; 2],
         usage: impl FnOnce() -> ConstraintUse,
     ) -> Result {
-        let [first, second] = classes.map(|class| &**class.loader());
+        let [first, second] = classes.map(Class::loader);
         if first == second || !self.host.may_disagree(first, second) {
             return Ok(());
         }
-        match mentioned_classes(descriptor).find(|name| !self.linker.constraints.lock().impose(name, [first, second])) {
+        // Fixed loaders are asked at once, so that the outcome does not depend on the order of loading.
+        let is_violated = |name: &&[u8]| match self.linker.config().fixed_loaders {
+            true => {
+                matches!([first, second].map(|loader| self.load(loader, name, Cause::Request)), [Ok(a), Ok(b)] if a != b)
+            }
+            false => !self.linker.constraints.lock().impose(name, [first, second]),
+        };
+        match mentioned_classes(descriptor).find(is_violated) {
             Some(name) => Err(Fault::Constraint { name: name.into(), usage: usage() }.into()),
             None => Ok(()),
         }

@@ -145,6 +145,30 @@ pub enum Phase {
     Invoke,
 }
 
+impl Phase {
+    /// The phase of the life cycle that it belongs to: `load`, `verify`, `prepare`, `resolve` or `use`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Load => "load",
+            Self::Format | Self::Metadata | Self::Bytecode => "verify",
+            Self::Prepare => "prepare",
+            Self::Resolve => "resolve",
+            Self::Invoke => "use",
+        }
+    }
+
+    /// The number and name of the stage of verification, if it is one of the four.
+    pub fn stage(self) -> Option<(u8, &'static str)> {
+        match self {
+            Self::Format => Some((1, "format")),
+            Self::Metadata => Some((2, "metadata")),
+            Self::Bytecode => Some((3, "bytecode")),
+            Self::Resolve => Some((4, "references")),
+            Self::Load | Self::Prepare | Self::Invoke => None,
+        }
+    }
+}
+
 impl Fault {
     /// The binary name of the error that HotSpot throws.
     pub fn java_class(&self) -> &'static str {

@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use fault::{ClassDenial, ConstraintUse, Fault, NestFault, Phase, SealFault};
-use tenon_classfile::Pc;
+use tenon_classfile::{Pc, dotted, text};
 
 use crate::{Class, Loader, MAX_HIERARCHY_DEPTH, Method};
 
@@ -45,6 +45,21 @@ pub enum Need {
         /// The instruction.
         pc: Pc,
     },
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Supertype { class, relation: Relation::Extends, .. } => {
+                write!(f, "loading {} loads its superclass", dotted(class))
+            }
+            Self::Supertype { class, .. } => write!(f, "loading {} loads its interfaces", dotted(class)),
+            Self::LinkedSupertype(class) => write!(f, "linking {class} links its supertypes"),
+            Self::Verification { method, .. } => {
+                write!(f, "verifying {}.{} loads a class to compare types", method.class, text(method.name()))
+            }
+        }
+    }
 }
 
 /// A failure to load, link or resolve: its root cause, and the steps that it brought down. Cheap to clone.

@@ -1,0 +1,36 @@
+//! Why an application could not be examined.
+
+/// Something that stops the work. A fault in a class is no such thing: it is a result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file, or the JDK, could not be read.
+    #[error(transparent)]
+    Unreadable(#[from] tenon_archive::Error),
+    /// A file was read, but is not what it should be.
+    #[error("{file}: {cause}")]
+    Invalid {
+        /// The file.
+        file: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The inputs, which this names, hold no class.
+    #[error("no class files in {0}")]
+    NoClasses(String),
+    /// An option's value makes no sense.
+    #[error("{0}")]
+    BadOption(String),
+    /// The threads could not be started.
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+impl Error {
+    pub(crate) fn invalid(file: impl ToString, cause: impl ToString) -> Self {
+        Self::Invalid { file: file.to_string(), cause: cause.to_string() }
+    }
+}
+
+/// The outcome of opening or examining an application.
+pub type Result<T> = std::result::Result<T, Error>;

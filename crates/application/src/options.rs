@@ -1,0 +1,56 @@
+//! How a user names an application.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::Progress;
+
+/// A part of the application, in search order.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// The value of `-cp`, as `java` reads it.
+    ClassPath(OsString),
+    /// A jar, a class file, a folder of classes or a folder of jars.
+    Path(PathBuf),
+}
+
+/// What the application is opened for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// To see what it would do when run: each loader behaves as the real one does.
+    #[default]
+    Check,
+    /// To judge each class by itself: every format check is made, as by a user's loader, and whatever depends on the
+    /// order of loading (package sealing, jar signatures) is left out.
+    Verify,
+}
+
+/// What to open. The fields mirror the options of `java`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The JDK's home; by default `JAVA_HOME`, else that of the `java` on `PATH`.
+    pub jdk: Option<PathBuf>,
+    /// The application's classes.
+    pub inputs: Vec<Input>,
+    /// `--add-modules`: module names, `ALL-DEFAULT` or `ALL-SYSTEM`.
+    pub add_modules: Vec<String>,
+    /// `--add-exports` and `--add-opens`, each as `module/package=target,...`.
+    pub add_exports: Vec<String>,
+    /// `--enable-preview`.
+    pub enable_preview: bool,
+    /// The number of threads; by default one for each core. No result depends on it.
+    pub threads: Option<NonZeroUsize>,
+    /// What it is opened for.
+    pub purpose: Purpose,
+    /// Where to count the work done, for another thread to show.
+    pub progress: Arc<Progress>,
+}
+
+impl Options {
+    /// The options for these jars and folders, with defaults for the rest.
+    pub fn paths(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { inputs: paths.into_iter().map(|path| Input::Path(path.into())).collect(), ..Self::default() }
+    }
+}

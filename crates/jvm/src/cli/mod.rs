@@ -1,0 +1,52 @@
+//! The command line: picks the command, and turns its outcome into an exit status.
+
+mod application;
+pub(crate) mod argfile;
+mod output;
+mod verify;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tenon_report::terminal::{ERROR, Inert};
+
+/// A Java virtual machine built around the class life cycle.
+#[derive(Parser)]
+#[command(name = "tenon", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Load and link every class, running none
+    Verify(verify::Arguments),
+}
+
+/// What a command found, once it could do its work.
+enum Outcome {
+    Passed,
+    Failed,
+}
+
+pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
+    match dispatch(arguments) {
+        Ok(Outcome::Passed) => ExitCode::SUCCESS,
+        Ok(Outcome::Failed) => ExitCode::from(1),
+        Err(error) => {
+            // There is nowhere left to complain if standard error is closed.
+            let _ = writeln!(anstream::stderr(), "{ERROR}error{ERROR:#}: {}", Inert(format_args!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
+    let arguments = argfile::expand(arguments)?.into_iter().map(application::long_form);
+    match Cli::parse_from(arguments).command {
+        Command::Verify(arguments) => verify::run(&arguments),
+    }
+}

@@ -1,0 +1,35 @@
+//! `tenon verify`.
+
+use clap::{Args, ValueEnum};
+use tenon_application::Purpose;
+use tenon_report::verify::{write_json, write_text, write_tsv};
+
+use super::application::ApplicationArguments;
+use super::{Outcome, output};
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// How to print the verdicts
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+
+    #[command(flatten)]
+    application: ApplicationArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Tsv,
+    Json,
+}
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let verification = arguments.application.open(Purpose::Verify)?.verify()?;
+    match arguments.format {
+        Format::Text => output::styled(|out| write_text(out, &verification)),
+        Format::Tsv => output::plain(|out| write_tsv(out, &verification)),
+        Format::Json => output::plain(|out| write_json(out, &verification)),
+    }?;
+    Ok(if verification.rejections().next().is_none() { Outcome::Passed } else { Outcome::Failed })
+}

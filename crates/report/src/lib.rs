@@ -1,0 +1,8 @@
+//! Writes Tenon's results for people and for programs.
+//!
+//! Text is written with ANSI styles; give it a stream that strips them where they are not wanted, such as `anstream`'s.
+#![forbid(unsafe_code)]
+
+mod bytecode;
+pub mod terminal;
+pub mod verify;
