@@ -1,0 +1,72 @@
+//! When to collect, and how large the generations are.
+
+use std::time::{Duration, Instant};
+
+const MB: usize = 1 << 20;
+
+/// The sizes in force. All are in bytes.
+pub(crate) struct Policy {
+    pub max: usize,
+    pub max_eden: usize,
+    pub eden: usize,
+    /// The old generation's size that calls for a major collection.
+    pub old_limit: usize,
+    /// How much of the heap may be in use: less than `max`, so that a handler of `OutOfMemoryError` has room to run.
+    pub ceiling: usize,
+    /// Class metadata made since the last major collection, which only such a collection can free.
+    pub metadata: usize,
+    initial: usize,
+    live: usize,
+    last_minor: Instant,
+}
+
+impl Policy {
+    pub fn new(initial: usize, max: usize) -> Policy {
+        let max_eden = (max / 4).min(256 * MB) & !0xFFF;
+        let eden = (initial / 4).max(4 * MB).min(max_eden) & !0xFFF;
+        let last_minor = Instant::now();
+        let mut policy =
+            Policy { max, max_eden, eden, old_limit: 0, ceiling: 0, metadata: 0, initial, live: 0, last_minor };
+        policy.after_major(0, 0);
+        policy
+    }
+
+    /// The free space below which the heap counts as exhausted, so that it fails rather than thrashes.
+    fn slack(&self) -> usize {
+        (self.max / 32).min(4 * MB)
+    }
+
+    pub fn has_room(&self, used: usize, need: usize) -> bool {
+        used + need + self.slack() <= self.max
+    }
+
+    pub fn belongs_in_old(&self, size: usize) -> bool {
+        size > self.eden / 2
+    }
+
+    pub fn too_much_metadata(&self) -> bool {
+        self.metadata > self.live.max(16 * MB)
+    }
+
+    /// Grows eden while minor collections take more than a few percent of the time.
+    pub fn after_minor(&mut self, pause: Duration) {
+        if pause * 25 > self.last_minor.elapsed() {
+            self.eden = (self.eden * 2).min(self.max_eden);
+        }
+        self.last_minor = Instant::now();
+    }
+
+    pub fn after_major(&mut self, live: usize, need: usize) {
+        let base = live.saturating_add(need).min(self.max);
+        let growth = base.max(24 * MB).max(self.eden).max(self.initial.saturating_sub(base));
+        self.old_limit = base + growth.min((self.max - base) / 4 * 3);
+        self.ceiling = self.max - self.slack() / 2;
+        self.metadata = 0;
+        self.live = live;
+    }
+
+    /// Opens half of what is left of the reserve, after an allocation has failed for good.
+    pub fn after_exhaustion(&mut self, used: usize) {
+        self.ceiling = self.ceiling.max(used + (self.max - used) / 2);
+    }
+}
