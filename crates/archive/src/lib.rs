@@ -36,9 +36,10 @@ pub use jdk::Jdk;
 pub use listing::{EntryId, VersionedEntry};
 pub use manifest::{Attributes, Manifest, SyntaxError};
 pub use search_order::ClassPathBuilder;
-pub use service::parse_service_file;
+pub use service::{is_identifier_part, is_identifier_start, parse_service_file};
 pub use signature::{Signer, Signing};
 pub use source::Source;
+pub use zip::Modified;
 
 /// The largest entry that is read into memory, in bytes.
 pub const MAX_ENTRY_SIZE: u64 = 512 << 20;

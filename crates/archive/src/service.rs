@@ -29,7 +29,8 @@ pub fn parse_service_file(bytes: &[u8]) -> Result<Vec<String>, SyntaxError> {
     Ok(providers)
 }
 
-fn is_identifier_start(c: char) -> bool {
+/// Whether a Java identifier can start with `c`.
+pub fn is_identifier_start(c: char) -> bool {
     use unicode_general_category::GeneralCategory::*;
     matches!(
         unicode_general_category::get_general_category(c),
@@ -44,7 +45,8 @@ fn is_identifier_start(c: char) -> bool {
     )
 }
 
-fn is_identifier_part(c: char) -> bool {
+/// Whether a Java identifier can hold `c`.
+pub fn is_identifier_part(c: char) -> bool {
     use unicode_general_category::GeneralCategory::*;
     is_identifier_start(c)
         || matches!(c, '\0'..='\x08' | '\x0e'..='\x1b' | '\x7f'..='\u{9f}')

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs, io};
 
+use crate::Modified;
 use crate::error::{Error, Result, malformed};
 use crate::folder;
 use crate::listing::{EntryId, Item, Listing, VersionedEntry};
@@ -261,6 +262,12 @@ impl Source {
     pub fn crc(&self, id: EntryId) -> Option<u32> {
         let Contents::Jar { zip, listing, .. } = &self.contents else { return None };
         zip.record(listing.record(id)).ok().map(|record| record.crc)
+    }
+
+    /// When a jar says that a file was last changed.
+    pub fn modified(&self, id: EntryId) -> Option<Modified> {
+        let Contents::Jar { zip, listing, .. } = &self.contents else { return None };
+        zip.record(listing.record(id)).ok().map(|record| record.modified(zip.directory()))
     }
 
     fn file_of(&self, id: EntryId) -> Result<PathBuf> {

@@ -62,8 +62,17 @@ pub struct ClassFile {
 impl ClassFile {
     /// Checks and indexes a class file. `expected_name` is the internal name that it was asked for by, if any.
     pub fn parse(bytes: Vec<u8>, expected_name: Option<&[u8]>, rules: Rules) -> Result<Self, FormatError> {
-        let index = format::check(&bytes, expected_name, rules)?;
-        Ok(Self { bytes, index })
+        let (index, verdict) = format::check(&bytes, expected_name, rules);
+        verdict.map(|()| Self { bytes, index })
+    }
+
+    /// Indexes a file under [`Rules::STRUCTURE`] up to its first fault, if any. What follows the fault is absent.
+    pub fn salvage(bytes: Vec<u8>) -> (Self, Option<FormatError>) {
+        let (mut index, verdict) = format::check(&bytes, None, Rules::STRUCTURE);
+        if index.attributes == 0 {
+            index.attributes = u32::MAX;
+        }
+        (Self { bytes, index }, verdict.err())
     }
 
     /// The whole file.

@@ -33,8 +33,9 @@ impl FormatError {
         Self(Box::new(Refusal { kind, message, offset, interfaces: Vec::new() }))
     }
 
+    /// A `ClassFormatError` found `offset` bytes into the file.
     #[cold]
-    pub(crate) fn malformed(message: impl Into<String>, offset: usize) -> Self {
+    pub fn malformed(message: impl Into<String>, offset: usize) -> Self {
         Self::new(FormatErrorKind::Malformed, message.into(), offset)
     }
 

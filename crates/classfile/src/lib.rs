@@ -35,4 +35,4 @@ pub use member::{FieldInfo, MethodInfo, Signature, SignatureIndex};
 pub use opcode::{Effect, Flow, Layout, Opcode};
 pub use pool::{Constant, MemberRef, Pool, PoolIndex, ReferenceKind, Tag};
 pub use reader::Reader;
-pub use utf8::{dotted, encode, package_of, text};
+pub use utf8::{dotted, encode, package_of, text, utf16};

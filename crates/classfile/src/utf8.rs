@@ -7,6 +7,21 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     simd_cesu8::mutf8::decode_lossy(bytes)
 }
 
+/// The UTF-16 code units of modified UTF-8, unpaired surrogates included. A stray byte stands for itself.
+pub fn utf16(mut bytes: &[u8]) -> impl Iterator<Item = u16> {
+    std::iter::from_fn(move || {
+        let low = |byte: u8| u16::from(byte & 0x3F);
+        let (unit, rest) = match *bytes {
+            [] => return None,
+            [a @ 0xE0..=0xEF, b, c, ref rest @ ..] => (u16::from(a) << 12 | low(b) << 6 | low(c), rest),
+            [a @ 0xC0..=0xDF, b, ref rest @ ..] => (low(a) << 6 | low(b), rest),
+            [a, ref rest @ ..] => (a.into(), rest),
+        };
+        bytes = rest;
+        Some(unit)
+    })
+}
+
 /// Encodes a string as modified UTF-8.
 pub fn encode(text: &str) -> Cow<'_, [u8]> {
     simd_cesu8::mutf8::encode(text)

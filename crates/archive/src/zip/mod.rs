@@ -8,6 +8,7 @@ mod file;
 mod record;
 mod window;
 
+pub use record::Modified;
 use std::cell::RefCell;
 use std::io;
 use std::path::Path;

@@ -14,6 +14,7 @@ const ENCRYPTED: u16 = 1;
 const STORED: u16 = 0;
 const DEFLATED: u16 = 8;
 const ZIP64_TAG: u16 = 1;
+const TIMESTAMP_TAG: u16 = 0x5455;
 
 /// What the central directory says of an entry.
 pub(crate) struct Record {
@@ -59,19 +60,43 @@ impl Record {
         let deflated = method == DEFLATED;
         Ok(Self { name, size, crc: u32_at(fixed, 16), deflated, stored_size, header_offset, extra_len, end })
     }
+
+    pub(crate) fn modified(&self, directory: &[u8]) -> Modified {
+        match extra_field(&directory[self.name.end..][..self.extra_len], TIMESTAMP_TAG) {
+            Some(&[flags, a, b, c, d, ..]) if flags & 1 != 0 => Modified::Unix(i32::from_le_bytes([a, b, c, d])),
+            _ => {
+                let date = u16_at(directory, self.name.start - FIXED_LEN + 14);
+                Modified::Date { year: 1980 + (date >> 9), month: date >> 5 & 15, day: date & 31 }
+            }
+        }
+    }
+}
+
+/// When an entry of a jar was last changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the fields of a date")]
+pub enum Modified {
+    /// Seconds since 1970, from an extended timestamp.
+    Unix(i32),
+    /// A local date, which need not exist.
+    Date { year: u16, month: u16, day: u16 },
 }
 
 /// Replaces the marked fields by their values in the zip64 extra field (APPNOTE 4.5.3).
-fn widen(fields: &mut [u64; 3], mut extra: &[u8]) -> Option<()> {
+fn widen(fields: &mut [u64; 3], extra: &[u8]) -> Option<()> {
+    let mut values = extra_field(extra, ZIP64_TAG)?.chunks_exact(8);
+    for field in fields.iter_mut().filter(|field| **field == ZIP64_MARK) {
+        *field = u64_at(values.next()?, 0);
+    }
+    Some(())
+}
+
+fn extra_field(mut extra: &[u8], tag: u16) -> Option<&[u8]> {
     loop {
         let (header, rest) = extra.split_first_chunk::<4>()?;
         let (block, rest) = rest.split_at_checked(u16_at(header, 2).into())?;
-        if u16_at(header, 0) == ZIP64_TAG {
-            let mut values = block.chunks_exact(8);
-            for field in fields.iter_mut().filter(|field| **field == ZIP64_MARK) {
-                *field = u64_at(values.next()?, 0);
-            }
-            return Some(());
+        if u16_at(header, 0) == tag {
+            return Some(block);
         }
         extra = rest;
     }

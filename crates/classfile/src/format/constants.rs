@@ -11,7 +11,10 @@ impl Parser<'_> {
         require!(self, count >= 1, "Illegal constant pool size {count} in class file");
         // The entries that refer to others, so that the two later passes skip the rest.
         let mut references = Vec::with_capacity(count.into());
-        self.read_entries(count, &mut references)?;
+        let mut entries = Vec::with_capacity(count.into());
+        let outcome = self.read_entries(count, &mut entries, &mut references);
+        self.index.entries = entries;
+        outcome?;
         if self.module_tag.is_some() {
             return Ok(());
         }
@@ -26,8 +29,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn read_entries(&mut self, count: u16, references: &mut Vec<PoolIndex>) -> Result {
-        let mut entries = Vec::with_capacity(count.into());
+    fn read_entries(&mut self, count: u16, entries: &mut Vec<Entry>, references: &mut Vec<PoolIndex>) -> Result {
         entries.push(Entry::default());
         let mut reader = self.reader.clone();
         let (verifies, allow_overlong) = (self.verifies(), self.major() <= 47);
@@ -65,7 +67,7 @@ impl Parser<'_> {
                 _ => references.push(index),
             }
         }
-        (self.reader, self.index.entries) = (reader, entries);
+        self.reader = reader;
         Ok(())
     }
 

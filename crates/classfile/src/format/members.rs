@@ -8,23 +8,24 @@ use crate::{FieldFlags, FieldInfo, MethodFlags, MethodInfo, PoolIndex, Signature
 impl Parser<'_> {
     pub(super) fn fields(&mut self) -> Result {
         let count = self.reader.u2()?;
-        let mut fields = Vec::with_capacity(self.room_for(count));
+        self.index.fields.reserve_exact(self.room_for(count));
         for _ in 0..count {
-            fields.push(self.field()?);
+            let field = self.field()?;
+            self.index.fields.push(field);
         }
-        self.index.field_index = self.distinct("field", &fields, |field| (field.name, field.descriptor))?;
-        self.index.fields = fields;
+        self.index.field_index = self.distinct("field", &self.index.fields, |field| (field.name, field.descriptor))?;
         Ok(())
     }
 
     pub(super) fn methods(&mut self) -> Result {
         let count = self.reader.u2()?;
-        let mut methods = Vec::with_capacity(self.room_for(count));
+        self.index.methods.reserve_exact(self.room_for(count));
         for _ in 0..count {
-            methods.push(self.method()?);
+            let method = self.method()?;
+            self.index.methods.push(method);
         }
-        self.index.method_index = self.distinct("method", &methods, |method| (method.name, method.descriptor))?;
-        self.index.methods = methods;
+        self.index.method_index =
+            self.distinct("method", &self.index.methods, |method| (method.name, method.descriptor))?;
         Ok(())
     }
 

@@ -70,7 +70,8 @@ struct Parser<'a> {
     variables: code::Variables,
 }
 
-pub(crate) fn check(bytes: &[u8], expected_name: Option<&[u8]>, rules: Rules) -> Result<Index> {
+/// The index, as far as the file is sound, and the verdict.
+pub(crate) fn check(bytes: &[u8], expected_name: Option<&[u8]>, rules: Rules) -> (Index, Result) {
     let mut parser = Parser {
         bytes,
         reader: Reader::new(bytes),
@@ -81,12 +82,10 @@ pub(crate) fn check(bytes: &[u8], expected_name: Option<&[u8]>, rules: Rules) ->
         module_tag: None,
         variables: code::Variables::default(),
     };
-    match parser.class_file(expected_name) {
-        Ok(()) => Ok(parser.index),
-        Err(error) => {
-            Err(error.after_interfaces(parser.index.interfaces.iter().map(|&i| parser.pool().name(i).into()).collect()))
-        }
-    }
+    let verdict = parser.class_file(expected_name).map_err(|error| {
+        error.after_interfaces(parser.index.interfaces.iter().map(|&i| parser.pool().name(i).into()).collect())
+    });
+    (parser.index, verdict)
 }
 
 impl<'a> Parser<'a> {
