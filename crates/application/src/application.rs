@@ -1,17 +1,16 @@
-//! The application as a whole, and how its loaders find classes.
+//! The application as a whole.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use tenon_archive::{ClassSlot, EntryId, Jdk, Source};
-use tenon_classfile::{ClassFile, dotted, package_of};
-use tenon_link::{
-    Cause, Class, Config, Definition, Fault, Host, LinkError, Linker, Linking, Loader, LoaderKind, Verification,
-};
+use tenon_link::{Cause, Class, Config, Fault, LinkError, Linker, Linking, Loader, LoaderKind, Verification};
 
-use crate::layer::{Layer, Member};
-use crate::{Delegation, Error, Input, Options, Progress, Realm, Result, deployment};
+use crate::deployment::{Deployment, Start};
+use crate::module::{Layer, ModulePath};
+use crate::release::OlderRelease;
+use crate::{Delegation, Error, Failure, Input, Options, Progress, Purpose, Realm, Result};
 
 /// Enough for the deepest hierarchy that linking allows. Pages that are not touched cost nothing.
 const STACK_BYTES: usize = 64 << 20;
@@ -22,10 +21,15 @@ const BATCH: usize = 32;
 /// An application's JDK and loaders. Classes are loaded when first needed, and are kept.
 pub struct Application {
     jdk: Jdk,
-    linker: Linker,
-    platform: Arc<Loader>,
-    layer: Layer,
-    realms: Vec<Realm>,
+    pub(crate) older: Option<OlderRelease>,
+    pub(crate) linker: Linker,
+    pub(crate) platform: Arc<Loader>,
+    pub(crate) layer: Layer,
+    pub(crate) realms: Vec<Realm>,
+    pub(crate) purpose: Purpose,
+    /// Whether two realms can mean different classes by one name.
+    pub(crate) has_rival_loaders: bool,
+    start: Start,
     pool: rayon::ThreadPool,
     progress: Arc<Progress>,
     unreadable: Mutex<Vec<tenon_archive::Error>>,
@@ -47,7 +51,7 @@ impl ClassEntry {
         Some(Self { realm, slot: ClassSlot(class.origin() as u32) })
     }
 
-    fn origin(self) -> u64 {
+    pub(crate) fn origin(self) -> u64 {
         (self.realm as u64 + 1) << 32 | u64::from(self.slot.0)
     }
 }
@@ -58,28 +62,42 @@ impl Application {
         let threads = options.threads.map_or(0, usize::from);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
         let jdk = Jdk::locate(options.jdk.as_deref())?;
-        let linker = Linker::new(Config {
-            release: jdk.feature(),
-            preview: options.enable_preview,
-            verification: Verification::Remote,
-            fixed_loaders: true,
-        });
+        let release = options.release.unwrap_or(jdk.feature());
+        let older = (release != jdk.feature()).then(|| OlderRelease::open(&jdk, release)).transpose()?;
+        let preview = options.enable_preview;
+        let linker = Linker::new(Config { release, preview, verification: Verification::Remote, fixed_loaders: true });
         let platform = linker.new_loader(LoaderKind::Platform, "'platform'".into(), None, 0);
-        let (realms, layer) = pool.join(
-            || deployment::realms(options, &linker, &platform),
-            || Layer::boot(jdk.image(), &options.add_modules),
-        );
-        let (realms, layer) = (realms?, layer?);
-        options.add_exports.iter().try_for_each(|value| layer.add_export(value))?;
-        if realms.iter().all(|realm| realm.class_path.class_count() == 0) {
-            let names = options.inputs.iter().map(|input| match input {
-                Input::ClassPath(value) => value.display().to_string(),
-                Input::Path(path) => path.display().to_string(),
-            });
-            return Err(Error::NoClasses(names.collect::<Vec<_>>().join(", ")));
+        let boot = || Layer::boot(jdk.image(), ModulePath::scan(&options.module_path, release)?, options, release);
+        let (deployment, layer) = if options.module_path.is_empty() {
+            let (deployment, layer) = pool.join(|| Deployment::plan(options, release, None), boot);
+            (deployment?, layer?)
+        } else {
+            let layer = pool.install(boot)?;
+            (pool.install(|| Deployment::plan(options, release, Some(&layer)))?, layer)
+        };
+        let (realms, start) = deployment.build(&linker, &platform, options.purpose);
+        if layer.failures().is_empty() && !start.has_classes {
+            let described = options.loaders.iter().flat_map(|loader| loader.path.clone());
+            let paths = options.inputs.iter().flat_map(Input::paths).chain(options.module_path.clone());
+            let names: Vec<_> = paths.chain(described).map(|path| path.display().to_string()).collect();
+            return Err(Error::NoClasses(names.join(", ")));
         }
-        let progress = options.progress.clone();
-        Ok(Self { jdk, linker, platform, layer, realms, pool, progress, unreadable: Mutex::default() })
+        let is_rival = |realm: &Realm| realm.delegation == Delegation::ChildFirst || realm.parent.is_none();
+        let has_rival_loaders = realms.len() > 2 || realms[1..].iter().any(is_rival);
+        Ok(Self {
+            jdk,
+            older,
+            linker,
+            platform,
+            layer,
+            realms,
+            purpose: options.purpose,
+            has_rival_loaders,
+            start,
+            pool,
+            progress: options.progress.clone(),
+            unreadable: Mutex::default(),
+        })
     }
 
     /// The JDK that the application would run on.
@@ -104,25 +122,48 @@ impl Application {
 
     /// The realm that the application's own code is in: where a main class is looked for.
     pub fn main_realm(&self) -> usize {
-        self.realms.len() - 1
+        self.start.realm
     }
 
     /// The realm of a loader; `None` for the bootstrap and platform loaders.
     pub fn realm_of(&self, loader: &Loader) -> Option<usize> {
-        self.realms.iter().position(|realm| *realm.loader == *loader)
+        self.realms.binary_search_by_key(&loader.id(), |realm| realm.loader.id()).ok()
     }
 
-    /// The realms that a loader searches, in order.
+    /// The realms that a loader searches, in order, for a name that is no exception to its delegation.
     pub fn search_order(&self, realm: usize) -> Vec<usize> {
-        let mut order = self.realms[realm].parent.map(|parent| self.search_order(parent)).unwrap_or_default();
-        order.insert(if self.realms[realm].delegation == Delegation::ChildFirst { 0 } else { order.len() }, realm);
+        self.search_order_for(realm, b"")
+    }
+
+    /// The realms that a loader searches, in order, for the class or resource with an internal name.
+    pub fn search_order_for(&self, realm: usize, name: &[u8]) -> Vec<usize> {
+        let own = &self.realms[realm];
+        let mut order = own.parent.map(|parent| self.search_order_for(parent, name)).unwrap_or_default();
+        order.insert(if own.delegation_for(name) == Delegation::ChildFirst { 0 } else { order.len() }, realm);
         order
     }
 
-    /// The main class that the manifest of the first input names.
+    /// The binary name of the class that the deployment starts: Spring Boot's `Start-Class`, the main module's main
+    /// class, or the `Main-Class` of the first input.
     pub fn main_class(&self) -> Option<String> {
-        let first = self.realms[self.main_realm()].class_path.sources().first()?;
-        first.manifest()?.get("Main-Class").map(|name| name.trim().to_owned())
+        self.start.main_class.clone()
+    }
+
+    /// The application's own code, as opposed to its libraries: the first path entry, `BOOT-INF/classes`,
+    /// `WEB-INF/classes`, the main module, or the first entry of each described loader that has no child.
+    pub fn own_sources(&self) -> Vec<&Arc<Source>> {
+        self.start.own.iter().map(|&(realm, source)| &self.realms[realm].class_path.sources()[source]).collect()
+    }
+
+    /// The classes of [`Self::own_sources`].
+    pub fn own_entries(&self) -> Vec<ClassEntry> {
+        let source_of = |entry: &ClassEntry| (entry.realm, self.realms[entry.realm].class_path.winner(entry.slot).0);
+        self.entries().filter(|entry| self.start.own.binary_search(&source_of(entry)).is_ok()).collect()
+    }
+
+    /// What stops the JVM before it loads the main class. HotSpot reports whichever it meets first.
+    pub fn launch_failures(&self) -> &[Failure] {
+        self.layer.failures()
     }
 
     /// Every jar and folder.
@@ -153,7 +194,7 @@ impl Application {
         ClassEntry::of(class).map(|entry| self.locate(entry).0)
     }
 
-    /// The module of the boot layer that owns a package, so that no jar can add to it.
+    /// The JDK's module in the boot layer that owns a package, so that no jar can add to it.
     pub fn jdk_module_of(&self, package: &[u8]) -> Option<&str> {
         self.jdk_member(package).map(|(name, _)| name)
     }
@@ -184,111 +225,11 @@ impl Application {
         self.linking().load(&self.realms[entry.realm].loader, self.name_of(entry), Cause::Request)
     }
 
-    fn jdk_member(&self, package: &[u8]) -> Option<(&str, &Member)> {
-        let name = self.jdk.image().module_of_package(package)?;
-        Some((name, self.layer.get(name)?))
-    }
-
-    fn refuse(&self, error: tenon_archive::Error) -> LinkError {
+    /// Notes that a file could not be read, which fails the current [`Self::run`].
+    pub(crate) fn refuse(&self, error: tenon_archive::Error) -> LinkError {
         let refusal = Fault::Refused(error.to_string()).into();
         self.unreadable.lock().push(error);
         refusal
-    }
-
-    fn read_jdk_class(&self, module: &str, name: &[u8]) -> tenon_link::Result<Option<Vec<u8>>> {
-        let bytes = self.jdk.image().read(module, &[name, b".class"].concat()).map_err(|error| self.refuse(error))?;
-        Ok(bytes.map(Into::into))
-    }
-
-    fn read_entry(&self, entry: ClassEntry) -> tenon_link::Result<Vec<u8>> {
-        let ((source, id), mut bytes) = (self.locate(entry), Vec::new());
-        source.read(id, &mut bytes).map_err(|error| self.refuse(error))?;
-        Ok(bytes)
-    }
-
-    fn define(&self, loader: &Arc<Loader>, definition: Definition<'_>) -> tenon_link::Result<Arc<Class>> {
-        self.linking().define(loader, definition).or_else(|error| match error.fault() {
-            // Another thread was quicker.
-            Fault::Duplicate { earlier, .. } => Ok(earlier.clone()),
-            _ => Err(error),
-        })
-    }
-
-    fn find_in_jdk(&self, module: &str, member: &Member, name: &[u8]) -> tenon_link::Result<Option<Arc<Class>>> {
-        let loader = match member.loader {
-            LoaderKind::Bootstrap => self.linker.bootstrap(),
-            LoaderKind::Platform => &self.platform,
-            LoaderKind::Application | LoaderKind::User => &self.realms[0].loader,
-        };
-        if let Some(class) = loader.find(name) {
-            return Ok(Some(class));
-        }
-        let module_of_class = Some(member.module.clone());
-        let definition = |bytes| Definition {
-            bytes,
-            name: Some(name),
-            module: module_of_class,
-            trusted: true,
-            ..Definition::default()
-        };
-        self.read_jdk_class(module, name)?.map(|bytes| self.define(loader, definition(bytes))).transpose()
-    }
-
-    fn find_in_realm(&self, index: usize, name: &[u8]) -> Option<tenon_link::Result<Arc<Class>>> {
-        let realm = &self.realms[index];
-        let own = || realm.class_path.find_class(name).map(|slot| self.define_entry(ClassEntry { realm: index, slot }));
-        let inherited = || {
-            let parent = realm.parent?;
-            self.realms[parent].loader.find(name).map(Ok).or_else(|| self.find_in_realm(parent, name))
-        };
-        match realm.delegation {
-            Delegation::ParentFirst => inherited().or_else(own),
-            Delegation::ChildFirst => own().or_else(inherited),
-        }
-    }
-
-    fn define_entry(&self, entry: ClassEntry) -> tenon_link::Result<Arc<Class>> {
-        let (realm, name) = (&self.realms[entry.realm], self.name_of(entry));
-        let failure = &realm.failures[entry.slot.index()];
-        if let Some(error) = failure.get() {
-            return Err(error.clone());
-        }
-        if name.starts_with(b"java/") {
-            let message = format!("Prohibited package name: {}", dotted(package_of(name)));
-            return Err(Fault::Security { name: name.into(), loader: realm.loader.clone(), message }.into());
-        }
-        let module = Some(realm.loader.unnamed_module().clone());
-        let outcome = self.read_entry(entry).and_then(|bytes| {
-            self.define(
-                &realm.loader,
-                Definition { bytes, name: Some(name), module, origin: entry.origin(), ..Definition::default() },
-            )
-        });
-        outcome.map_err(|error| if error.is_repeatable() { failure.get_or_init(|| error).clone() } else { error })
-    }
-}
-
-impl Host for Application {
-    fn load(&self, _: Linking<'_>, loader: &Arc<Loader>, name: &[u8], _: Cause<'_>) -> tenon_link::Result<Arc<Class>> {
-        let found = match self.jdk_member(package_of(name)) {
-            Some((module, member)) => self.find_in_jdk(module, member, name).transpose(),
-            None => self.realm_of(loader).and_then(|realm| self.find_in_realm(realm, name)),
-        };
-        found.unwrap_or_else(|| Err(LinkError::not_found(name, loader, None)))
-    }
-
-    fn may_disagree(&self, first: &Loader, second: &Loader) -> bool {
-        self.has_rival_loaders() && self.realm_of(first).is_some() && self.realm_of(second).is_some()
-    }
-
-    fn has_rival_loaders(&self) -> bool {
-        let children = &self.realms[1..];
-        children.len() > 1 || children.iter().any(|realm| realm.delegation == Delegation::ChildFirst)
-    }
-
-    fn reread(&self, class: &Class) -> Option<ClassFile> {
-        let bytes = self.read_entry(ClassEntry::of(class)?).ok()?;
-        ClassFile::parse(bytes, Some(class.name()), self.linking().rules(class.loader(), true)).ok()
     }
 }
 

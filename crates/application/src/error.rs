@@ -1,4 +1,4 @@
-//! Why an application could not be examined.
+//! Why an application could not be examined, and failures that belong to no one class.
 
 /// Something that stops the work. A fault in a class is no such thing: it is a result.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +21,9 @@ pub enum Error {
     /// An option's value makes no sense.
     #[error("{0}")]
     BadOption(String),
+    /// No class can be judged, because the JVM would not start.
+    #[error("the JVM would not start: {}: {}; {}", .0.error, .0.message, .0.help)]
+    WouldNotStart(Box<Failure>),
     /// The threads could not be started.
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
@@ -34,3 +37,16 @@ impl Error {
 
 /// The outcome of opening or examining an application.
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// What Java throws because of a module or a service file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Failure {
+    /// The binary name of the exception's class.
+    pub error: &'static str,
+    /// HotSpot's message.
+    pub message: String,
+    /// The jar or folder at fault.
+    pub source: String,
+    /// What to change.
+    pub help: String,
+}

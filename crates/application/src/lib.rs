@@ -4,19 +4,26 @@
 //! any number of threads, and [`Application::verify`] does so for every class.
 #![forbid(unsafe_code)]
 
+mod absence;
 mod application;
+mod clash;
 mod deployment;
-mod descriptor;
 mod error;
-mod layer;
+mod lookup;
+mod module;
 mod options;
 mod progress;
 mod realm;
+mod release;
+mod resource;
 mod verification;
 
 pub use application::{Application, ClassEntry};
-pub use error::{Error, Result};
+pub use clash::{ClashKind, PackageClash};
+pub use error::{Error, Failure, Result};
+pub use module::{Dependence, Descriptor, Grant};
 pub use options::{Input, Options, Purpose};
 pub use progress::Progress;
-pub use realm::{Delegation, Realm};
+pub use realm::{Realm, Role};
+pub use tenon_config::Delegation;
 pub use verification::{Rejection, Verdict, Verification};

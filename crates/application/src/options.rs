@@ -12,7 +12,7 @@ use crate::Progress;
 pub enum Input {
     /// The value of `-cp`, as `java` reads it.
     ClassPath(OsString),
-    /// A jar, a class file, a folder of classes or a folder of jars.
+    /// A jar, a Spring Boot jar, a WAR, either of those unpacked, a class file, a folder of classes or a folder of jars.
     Path(PathBuf),
 }
 
@@ -34,7 +34,19 @@ pub struct Options {
     pub jdk: Option<PathBuf>,
     /// The application's classes.
     pub inputs: Vec<Input>,
-    /// `--add-modules`: module names, `ALL-DEFAULT` or `ALL-SYSTEM`.
+    /// The jars that a container gives its WARs. They serve look-ups, and are no part of the application.
+    pub provided: Vec<Input>,
+    /// More loaders, each after its parent.
+    pub loaders: Vec<tenon_config::Loader>,
+    /// The elements of `--module-path`: modules, and folders of modules.
+    pub module_path: Vec<PathBuf>,
+    /// `--module`, as `module` or `module/class`.
+    pub main_module: Option<String>,
+    /// The Java release to link for, if it is older than the JDK's.
+    pub release: Option<u16>,
+    /// `--add-reads`, each as `module=target,...`.
+    pub add_reads: Vec<String>,
+    /// `--add-modules`: module names, `ALL-DEFAULT`, `ALL-SYSTEM` or `ALL-MODULE-PATH`.
     pub add_modules: Vec<String>,
     /// `--add-exports` and `--add-opens`, each as `module/package=target,...`.
     pub add_exports: Vec<String>,
@@ -52,5 +64,15 @@ impl Options {
     /// The options for these jars and folders, with defaults for the rest.
     pub fn paths(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self { inputs: paths.into_iter().map(|path| Input::Path(path.into())).collect(), ..Self::default() }
+    }
+}
+
+impl Input {
+    /// The paths that it spells, in order.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::ClassPath(value) => std::env::split_paths(value).collect(),
+            Self::Path(path) => vec![path.clone()],
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! `tenon verify`: loads and links every class, and runs none.
 
 use rayon::prelude::*;
-use tenon_classfile::{dotted, text};
+use tenon_classfile::dotted;
 use tenon_link::{Cause, Fault, LinkError, Need, Phase};
 use tenon_verify::VerifyError;
 
-use crate::{Application, ClassEntry, Result};
+use crate::{Application, ClassEntry, Error, Result};
 
 /// The verdicts on an application's classes.
 #[derive(Debug)]
@@ -54,6 +54,9 @@ pub struct Rejection {
 impl Application {
     /// Loads and links every class of the named inputs.
     pub fn verify(&self) -> Result<Verification> {
+        if let Some(failure) = self.launch_failures().first() {
+            return Err(Error::WouldNotStart(Box::new(failure.clone())));
+        }
         let is_listed = |entry: &ClassEntry| {
             let class_path = &self.realms()[entry.realm].class_path;
             let (source, id) = class_path.winner(entry.slot);
@@ -107,9 +110,7 @@ impl Application {
         let is_itself_missing = matches!(fault, Fault::NotFound { .. }) && error.needs().next().is_none();
         let mut needs: Vec<String> = error.needs().map(Need::to_string).collect();
         if is_itself_missing {
-            let package = tenon_classfile::package_of(self.name_of(entry));
-            let owner = self.jdk_module_of(package);
-            needs.extend(owner.map(|module| format!("the JDK's module {module} owns the package {}", text(package))));
+            needs.extend(self.missing_class_help(self.name_of(entry)));
         }
         Rejection {
             source: self.locate(entry).0.label().into(),

@@ -94,6 +94,12 @@ impl Listing {
         Self::new(Arc::new(text), items)
     }
 
+    /// The same files, but only those whose names `keep` accepts.
+    pub(crate) fn filtered(&self, keep: impl Fn(&[u8]) -> bool) -> Self {
+        let items = self.items.iter().filter(|item| !item.hidden && keep(item.name(&self.text)));
+        Self::new(Arc::clone(&self.text), items.copied().collect())
+    }
+
     fn claim_name(&mut self, id: EntryId) {
         let Self { text, items, by_name, hasher } = self;
         let name_of = |id: &EntryId| items[id.0 as usize].name(text);

@@ -22,7 +22,7 @@ const PROTOCOLS: [&str; 8] = ["file", "ftp", "http", "https", "jar", "jmod", "jr
 
 enum Element {
     Path(PathBuf),
-    Open(Arc<Source>),
+    Open { source: Arc<Source>, is_named: bool },
 }
 
 /// Collects the elements of a [`ClassPath`], in order.
@@ -70,7 +70,13 @@ impl ClassPathBuilder {
 
     /// Appends a source that is open already. Its manifest's `Class-Path` is not followed.
     pub fn source(mut self, source: impl Into<Arc<Source>>) -> Self {
-        self.elements.push(Element::Open(source.into()));
+        self.elements.push(Element::Open { source: source.into(), is_named: true });
+        self
+    }
+
+    /// As [`Self::source`], for a source that only serves look-ups: it is not [named](ClassPath::is_named).
+    pub fn supporting(mut self, source: impl Into<Arc<Source>>) -> Self {
+        self.elements.push(Element::Open { source: source.into(), is_named: false });
         self
     }
 
@@ -78,7 +84,7 @@ impl ClassPathBuilder {
     /// first appears.
     pub fn open(self) -> Result<ClassPath> {
         let open = |element: &Element| match element {
-            Element::Open(source) => Ok((Arc::clone(source), None)),
+            Element::Open { source, .. } => Ok((Arc::clone(source), None)),
             Element::Path(path) => Ok((open_element(path, self.release)?, Some(real_path(path)?))),
         };
         let opened: Vec<Result<_>> = if self.elements.len() < PARALLEL_FROM {
@@ -94,10 +100,10 @@ impl ClassPathBuilder {
                 order.files.entry(real.clone()).or_insert_with(|| File::new(Arc::clone(source), true));
             }
         }
-        for (source, real) in opened {
+        for ((source, real), element) in opened.into_iter().zip(&self.elements) {
             match real {
                 Some(real) => order.visit(real),
-                None => order.placed.push((source, true)),
+                None => order.placed.push((source, matches!(element, Element::Open { is_named: true, .. }))),
             }
         }
         let (sources, named) = order.placed.into_iter().unzip();

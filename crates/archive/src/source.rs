@@ -56,6 +56,11 @@ impl Source {
         Ok(Self::on_disk(path, 0, Contents::Single(Listing::of_names([entry_name]))))
     }
 
+    /// A folder that lists only these files, so that it is never walked.
+    pub fn listed<'a>(folder: impl AsRef<Path>, names: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        Self::on_disk(folder.as_ref(), 0, Contents::Folder((Listing::of_names(names), None).into()))
+    }
+
     fn on_disk(path: &Path, release: u16, contents: Contents) -> Self {
         let location = path.display().to_string();
         let label = path.file_name().map_or_else(|| location.clone(), |name| name.display().to_string());
@@ -86,15 +91,31 @@ impl Source {
             if path.is_dir() {
                 return Self::open(path, self.release);
             }
-            return Ok(Self::on_disk(&path, self.release, Contents::Folder((Listing::of_names([]), None).into())));
+            return Ok(Self::listed(&path, []));
         };
         let contents = Contents::jar(Arc::clone(zip), [outer, folder, b"/"].concat(), *depth);
         let name = String::from_utf8_lossy(folder);
         self.part(format!("{}!/{name}", self.label), &name, contents.map_err(|cause| self.error(prefix, cause))?)
     }
 
+    /// The same source, listing only the files whose names `keep` accepts.
+    pub fn filtered(&self, keep: impl Fn(&[u8]) -> bool) -> Result<Self> {
+        let listing = self.listing().filtered(keep);
+        let contents = match &self.contents {
+            Contents::Jar { zip, prefix, depth, .. } => {
+                Contents::Jar { zip: Arc::clone(zip), prefix: prefix.clone(), listing, depth: *depth }
+            }
+            Contents::Folder(_) => Contents::Folder((listing, self.entry_count().err()).into()),
+            Contents::Single(_) => Contents::Single(listing),
+        };
+        self.derived(self.label.clone(), self.location.clone(), contents)
+    }
+
     fn part(&self, label: String, name: &str, contents: Contents) -> Result<Self> {
-        let location = format!("{}!/{name}", self.location);
+        self.derived(label, format!("{}!/{name}", self.location), contents)
+    }
+
+    fn derived(&self, label: String, location: String, contents: Contents) -> Result<Self> {
         Self {
             path: self.path.clone(),
             label,

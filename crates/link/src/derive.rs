@@ -29,6 +29,8 @@ pub struct Definition<'a> {
     pub module: Option<Arc<Module>>,
     /// Whether to treat it as the bootstrap loader's classes are treated, whatever its loader.
     pub trusted: bool,
+    /// The release whose format the file has, if that is not the linker's.
+    pub release: Option<u16>,
     /// Set for a hidden class.
     pub hidden: Option<Hidden>,
     /// Room in each instance for the VM's own use. See [`Layout::injected_offset`](crate::Layout::injected_offset).
@@ -128,8 +130,9 @@ impl Linking<'_> {
     }
 
     fn derive(self, loader: &Arc<Loader>, definition: Definition<'_>) -> Result<Arc<Class>> {
-        let Definition { bytes, name: expected, module, trusted, hidden, injected_bytes, origin } = definition;
-        let rules = self.rules(loader, trusted);
+        let Definition { bytes, name: expected, module, trusted, release, hidden, injected_bytes, origin } = definition;
+        let mut rules = self.rules(loader, trusted);
+        rules.release = release.unwrap_or(rules.release);
         let file = match ClassFile::parse(bytes, expected.filter(|_| hidden.is_none()), rules) {
             Ok(file) => file,
             Err(error) => {
