@@ -20,6 +20,7 @@ pub mod module;
 mod opcode;
 mod pool;
 mod reader;
+pub mod stack_map;
 mod utf8;
 
 pub use attribute::{

@@ -1,36 +1,124 @@
 //! Bytecode verification (JVMS 4.10), with HotSpot's verdicts, messages and order of loading.
+//!
+//! From class file version 50 on, code is checked against its `StackMapTable`. Older code, and version 50 when that
+//! fails, is verified by type inference. Either way the verifier asks a [`Hierarchy`] for other classes.
 #![forbid(unsafe_code)]
 
+mod checking;
+mod environment;
 mod error;
+mod fault;
 mod hierarchy;
+mod inference;
+mod listing;
+mod names;
+mod operands;
+mod types;
 
-use tenon_classfile::ClassFile;
+use tenon_classfile::{ClassFile, Pc};
 
+use environment::Environment;
 pub use error::{FrameView, Rejection, VerifyError, VerifyErrorKind};
+use fault::{Cause, Checked, Fault};
 pub use hierarchy::Hierarchy;
+use hierarchy::{Classes, Session};
 
 /// Verifies classes, one at a time, and reuses its buffers from one to the next.
 #[derive(Default)]
-pub struct Verifier {}
+pub struct Verifier {
+    tables: environment::Tables,
+    checking: checking::Buffers,
+    inference: inference::Buffers,
+}
+
+/// The frame before each instruction of a method.
+type Trace = Vec<(Pc, FrameView)>;
 
 impl Verifier {
     /// Verifies every method of `file`, as the HotSpot of Java `release` does.
+    ///
+    /// The file must have been parsed with at least [`Checks::Relaxed`](tenon_classfile::Checks::Relaxed).
     pub fn verify<H: Hierarchy>(
         &mut self,
-        _file: &ClassFile,
-        _release: u16,
-        _hierarchy: &mut H,
+        file: &ClassFile,
+        release: u16,
+        hierarchy: &mut H,
     ) -> Result<(), Rejection<H::Error>> {
-        Err(Rejection::Invalid(Box::new(VerifyError {
-            kind: VerifyErrorKind::Verify,
-            message: "bytecode verification is not implemented".into(),
-            method: None,
-            pc: None,
-            instruction: None,
-            reason: None,
-            found: None,
-            expected: None,
-            classes: Vec::new(),
-        })))
+        self.run(file, release, hierarchy, None)
     }
+
+    /// Verifies one method, given by its position in `file.methods()`, and gives the frame before each instruction.
+    ///
+    /// If the method is rejected, the frames are those found until then. Type inference has none for unreachable code.
+    pub fn frames<H: Hierarchy>(
+        &mut self,
+        file: &ClassFile,
+        method: u16,
+        release: u16,
+        hierarchy: &mut H,
+    ) -> Frames<H::Error> {
+        let mut frames = Trace::new();
+        let rejection = self.run(file, release, hierarchy, Some((method, &mut frames))).err();
+        Frames { frames, rejection }
+    }
+
+    fn run<H: Hierarchy>(
+        &mut self,
+        file: &ClassFile,
+        release: u16,
+        hierarchy: &mut H,
+        only: Option<(u16, &mut Trace)>,
+    ) -> Result<(), Rejection<H::Error>> {
+        let mut session = Session::new(hierarchy);
+        self.class(file, release, &mut session, only).map_err(|fault| match session.failure {
+            Some(error) => Rejection::Load { error, method: fault.method, pc: fault.pc.unwrap_or(0) },
+            None => Rejection::Invalid(Box::new(fault.into_error(file, release))),
+        })
+    }
+
+    fn class(
+        &mut self,
+        file: &ClassFile,
+        release: u16,
+        classes: &mut dyn Classes,
+        only: Option<(u16, &mut Trace)>,
+    ) -> Checked {
+        let env = &mut Environment::new(file, release, &mut self.tables, classes);
+        let (only, mut trace) = only.unzip();
+        let methods = file.methods().iter().enumerate().map(|(position, method)| (position as u16, method));
+        let bodies = methods
+            .filter(|&(position, _)| only.is_none_or(|only| only == position))
+            .filter_map(|(position, method)| Some((position, method, file.code(method)?)));
+        let within = |position| move |fault: Box<Fault>| Box::new(Fault { method: position, ..*fault });
+
+        let mut first_fault = None;
+        if env.major >= 50 {
+            let checked = bodies.clone().try_for_each(|(position, method, code)| {
+                checking::check(env, &mut self.checking, method, &code, trace.as_deref_mut()).map_err(within(position))
+            });
+            match checked {
+                Err(fault) if env.major == 50 && matches!(fault.cause, Cause::Checking | Cause::Misfit) => {
+                    first_fault = Some(fault);
+                }
+                _ => return checked,
+            }
+        }
+        let inferred = bodies.rev().try_for_each(|(position, method, code)| {
+            inference::infer(env, &mut self.inference, method, &code, trace.as_deref_mut()).map_err(within(position))
+        });
+        // When both refuse, HotSpot throws the error that inference chose, with the message from type checking.
+        inferred.map_err(|fault| match (first_fault, fault.cause) {
+            (Some(first), Cause::Inference) => Box::new(Fault { kind: fault.kind, ..*first }),
+            _ => fault,
+        })
+    }
+}
+
+/// What [`Verifier::frames`] found.
+#[derive(Clone, Debug)]
+pub struct Frames<E> {
+    /// The position of each instruction, in order, with the frame before it.
+    pub frames: Vec<(Pc, FrameView)>,
+    /// Why the method does not verify, if it does not.
+    pub rejection: Option<Rejection<E>>,
 }
