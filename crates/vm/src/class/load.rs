@@ -1,0 +1,256 @@
+//! Loading and defining classes: the VM's answers to the linker (JVMS 5.3.1, 5.3.2).
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tenon_classfile::{ClassFile, Rules, package_of};
+use tenon_heap::{Owner, Strength};
+use tenon_link::{
+    Cause, Class, Definition, Event, Fault, Hidden, Host, LinkError, Linking, Loader, LoaderKind, Module,
+};
+
+use crate::{ClassRef, Handle, Result, RuntimeClass, RuntimeLoader, Thread, vm};
+
+/// A class file to define, and what comes with it.
+#[derive(Default)]
+pub struct ClassSource<'a> {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// The internal name that the class must have, if one was given.
+    pub name: Option<&'a [u8]>,
+    /// Its `ProtectionDomain`.
+    pub protection_domain: Option<Handle>,
+    /// Where it came from, for the log.
+    pub source: Option<&'a str>,
+    /// Set for a hidden class.
+    pub hidden: Option<HiddenClass>,
+}
+
+/// The options of a hidden class.
+#[derive(Clone, Copy, Default)]
+pub struct HiddenClass {
+    /// The host of the nest that it joins.
+    pub nest_host: Option<ClassRef>,
+    /// Whether it stays as long as its loader does.
+    pub strong: bool,
+    /// What `MethodHandles.classData` gives.
+    pub class_data: Option<Handle>,
+}
+
+/// Marks the definition that [`Birth`] describes, among those that it sets off.
+const REQUESTED: u64 = 1;
+/// Roughly how much memory a class takes for each byte of its file, and besides.
+const METADATA: (usize, usize) = (3, 2048);
+
+/// What the class being defined gets, beyond its file.
+#[derive(Clone, Copy, Default)]
+struct Birth {
+    own_owner: Option<Owner>,
+    objects: [Option<Handle>; 2],
+}
+
+struct VmHost {
+    thread: *mut Thread,
+    birth: Birth,
+}
+
+/// The bytes that the VM adds to the instances of a class of the bootstrap loader.
+fn injected_bytes(name: &[u8]) -> u32 {
+    match name {
+        b"java/lang/ClassLoader" => 4,
+        b"java/lang/Class" | b"java/lang/Module" | b"java/lang/invoke/ResolvedMethodName" => 8,
+        b"java/lang/invoke/MemberName" => 16,
+        _ => 0,
+    }
+}
+
+fn log_load(class: &Class, source: &str) {
+    if vm().options.log.load {
+        vm().log("class,load", format_args!("{class} source: {source}"));
+    }
+}
+
+/// A class file of the bootstrap loader, with its module and source.
+fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<(Vec<u8>, Arc<Module>, String)>> {
+    let (vm, package) = (vm(), package_of(name));
+    let module = match vm.jdk.image().module_of_package(package) {
+        Some("java.base") => vm.java_base.clone(),
+        _ => vm.linker.bootstrap().module_of_package(package),
+    };
+    if let Some((bytes, source)) = vm.natives.boot_class(module.name(), name) {
+        return Ok(Some((bytes, module, source)));
+    }
+    let Some(module_name) = module.name() else { return Ok(None) };
+    let bytes = vm
+        .jdk
+        .image()
+        .read(module_name, &[name, b".class"].concat())
+        .map_err(|error| Fault::Refused(error.to_string()))?;
+    Ok(bytes.map(|bytes| (bytes.into_owned(), module.clone(), format!("jrt:/{module_name}"))))
+}
+
+fn load_boot_class(linking: Linking<'_>, loader: &Arc<Loader>, name: &[u8]) -> tenon_link::Result<Arc<Class>> {
+    let (bytes, module, source) = find_boot_file(name)?.ok_or_else(|| LinkError::not_found(name, loader, None))?;
+    let definition = Definition {
+        bytes,
+        name: Some(name),
+        module: Some(module),
+        injected_bytes: injected_bytes(name),
+        ..Definition::default()
+    };
+    linking.define(loader, definition).inspect(|class| log_load(class, &source)).or_else(|error| match error.fault() {
+        Fault::Duplicate { earlier, .. } => Ok(earlier.clone()),
+        _ => Err(error),
+    })
+}
+
+impl Host for VmHost {
+    fn load(
+        &self,
+        linking: Linking<'_>,
+        loader: &Arc<Loader>,
+        name: &[u8],
+        _: Cause<'_>,
+    ) -> tenon_link::Result<Arc<Class>> {
+        if loader.kind() == LoaderKind::Bootstrap {
+            return load_boot_class(linking, loader, name);
+        }
+        // SAFETY: the host lives within `Thread::linking_for`, which has the thread borrowed and does not use it.
+        let thread = unsafe { &mut *self.thread };
+        thread.scope(|t| match t.call_load_class(&RuntimeLoader::of(loader), name) {
+            Ok(Some(class)) => Ok((**class).clone()),
+            Ok(None) => Err(LinkError::not_found(name, loader, None)),
+            Err(thrown) => {
+                let exception = t.catch(thrown);
+                let is = |name: &[u8]| exception.class().lineage().any(|class| class.name() == name);
+                let thrown = Thread::carry(exception);
+                Err(match is(b"java/lang/ClassNotFoundException") {
+                    true => LinkError::not_found(name, loader, Some(thrown)),
+                    false => Fault::Thrown { thrown, is_fatal: is(b"java/lang/VirtualMachineError") }.into(),
+                })
+            }
+        })
+    }
+
+    fn observe(&self, event: Event<'_>) {
+        match event {
+            Event::Created(class) => {
+                let loader = RuntimeLoader::of(class.loader());
+                let birth =
+                    if class.origin() == REQUESTED && !class.is_array() { self.birth } else { Birth::default() };
+                let element = class.element().filter(|_| class.is_array()).map(RuntimeClass::of);
+                let owner = birth.own_owner.or(element.map(|element| element.owner)).unwrap_or(loader.owner);
+                if owner != loader.owner {
+                    vm().loaders.add_hidden(owner, class);
+                }
+                RuntimeClass::create(class, loader, owner, birth.objects);
+            }
+            Event::Discarded(class) => RuntimeClass::destroy(class),
+            _ => {}
+        }
+    }
+}
+
+impl Thread {
+    fn linking_for<T>(&mut self, birth: Birth, operation: impl FnOnce(Linking<'_>) -> T) -> T {
+        operation(vm().linker.with(&VmHost { thread: self, birth }))
+    }
+
+    /// Runs an operation of the linker, which may call class loaders, and leaves any failure to the caller.
+    pub fn try_linking<T>(&mut self, operation: impl FnOnce(Linking<'_>) -> T) -> T {
+        self.linking_for(Birth::default(), operation)
+    }
+
+    /// Runs an operation of the linker, and throws its failure.
+    pub fn linking<T>(&mut self, operation: impl FnOnce(Linking<'_>) -> tenon_link::Result<T>) -> Result<T> {
+        self.try_linking(operation).map_err(|error| self.throw_link_error(&error))
+    }
+
+    fn call_load_class(&mut self, loader: &RuntimeLoader, name: &[u8]) -> Result<Option<ClassRef>> {
+        let object = loader.object(self).expect("only the bootstrap loader has no object");
+        let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        let argument = self.new_string_modified_utf8(&dotted)?.into();
+        let is_serial = object.get_object(self, vm().known().class_loader.offset("parallelLockMap")).is_none();
+        if is_serial {
+            self.monitor_enter(object);
+        }
+        let result = self.call_method(object, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[argument]);
+        if is_serial {
+            self.monitor_exit(object)?;
+        }
+        Ok(result?.object().and_then(|mirror| mirror.mirrored().class()).inspect(|class| loader.depend_on(class)))
+    }
+
+    /// Loads a class or an array class through a loader, or throws `NoClassDefFoundError`.
+    pub fn load_class(&mut self, loader: &RuntimeLoader, name: &[u8]) -> Result<ClassRef> {
+        Ok(RuntimeClass::of(&*self.linking(|linking| linking.load(loader, name, Cause::Request))?))
+    }
+
+    /// Loads a class of the bootstrap loader.
+    pub fn system_class(&mut self, name: &str) -> Result<ClassRef> {
+        self.load_class(&vm().loaders.bootstrap, name.as_bytes())
+    }
+
+    /// Loads a class as `Class.forName` does. A loader's `ClassNotFoundException` is thrown as it is; `None` means that
+    /// there is no such class and nothing was thrown.
+    pub fn find_class(&mut self, loader: &RuntimeLoader, name: &[u8]) -> Result<Option<ClassRef>> {
+        let error = match self.try_linking(|linking| linking.load(loader, name, Cause::Request)) {
+            Ok(class) => return Ok(Some(RuntimeClass::of(&class))),
+            Err(error) => error,
+        };
+        match error.fault() {
+            Fault::NotFound { thrown, .. } if error.needs().next().is_none() => match thrown.clone() {
+                Some(thrown) => Err(self.throw_link_error(&Fault::Thrown { thrown, is_fatal: false }.into())),
+                None => Ok(None),
+            },
+            _ => Err(self.throw_link_error(&error)),
+        }
+    }
+
+    /// Defines a class, and gives its `Class` object.
+    pub fn define_class(&mut self, loader: &RuntimeLoader, source: ClassSource<'_>) -> Result<Handle> {
+        let own_owner = source.hidden.filter(|hidden| !hidden.strong).map(|_| vm().heap.new_owner());
+        if own_owner.is_some() || loader.kind() == LoaderKind::User {
+            vm().heap.note_metadata(METADATA.0 * source.bytes.len() + METADATA.1);
+        }
+        // Until the class has a `Class` object, nothing else keeps its owner alive.
+        self.pinned.extend(own_owner);
+        let mirror = self.escape(|t| t.define_owned(loader, source, own_owner));
+        self.pinned.truncate(self.pinned.len() - usize::from(own_owner.is_some()));
+        mirror
+    }
+
+    fn define_owned(
+        &mut self,
+        loader: &RuntimeLoader,
+        source: ClassSource<'_>,
+        own_owner: Option<Owner>,
+    ) -> Result<Handle> {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        let ClassSource { bytes, name, protection_domain, source, hidden } = source;
+        let nest_host = hidden.and_then(|hidden| hidden.nest_host);
+        if let Some(owner) = own_owner {
+            for needed in
+                [loader.object(self), nest_host.map(|host| self.mirror(host)).transpose()?].into_iter().flatten()
+            {
+                vm().heap.add_root(needed.raw(), Strength::Owned(owner));
+            }
+        }
+        let birth = Birth { own_owner, objects: [protection_domain, hidden.and_then(|hidden| hidden.class_data)] };
+        let hidden = hidden.map(|_| {
+            let declared = || ClassFile::parse(bytes.clone(), None, Rules::STRUCTURE).map(|file| file.name().to_vec());
+            let mut name = name.map_or_else(|| declared().unwrap_or_default(), <[u8]>::to_vec);
+            name.extend(format!("+0x{:016x}", SERIAL.fetch_add(1, Relaxed) << 10).bytes());
+            Hidden { name, nest_host: nest_host.map(|host| (**host).clone()) }
+        });
+        let in_base = |name: &&[u8]| vm().jdk.image().module_of_package(package_of(name)) == Some("java.base");
+        let module =
+            name.filter(|_| loader.kind() == LoaderKind::Bootstrap).filter(in_base).map(|_| vm().java_base.clone());
+        let definition = Definition { bytes, name, module, hidden, origin: REQUESTED, ..Definition::default() };
+        let defined = self.linking_for(birth, |linking| linking.define(loader, definition));
+        let class = RuntimeClass::of(&*defined.map_err(|error| self.throw_link_error(&error))?);
+        log_load(class, source.unwrap_or("__JVM_DefineClass__"));
+        self.mirror(class)
+    }
+}

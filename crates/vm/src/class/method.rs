@@ -1,0 +1,139 @@
+//! The run-time state of one method.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use tenon_classfile::annotation::Annotation;
+use tenon_classfile::descriptor::MethodType;
+use tenon_classfile::{ClassFile, Code, MethodInfo, Pc};
+use tenon_link::Method;
+
+use super::dispatch::Dispatch;
+use crate::interpreter::Entry;
+use crate::{ClassRef, RuntimeClass};
+
+/// A method of a loaded class. The reference is good while the class is reachable.
+pub type MethodRef = &'static RuntimeMethod;
+
+/// A method of `tenon-link`, to which it dereferences, together with what running it needs.
+pub struct RuntimeMethod {
+    pub(crate) entry: Entry,
+    /// The class that declares it.
+    pub holder: ClassRef,
+    /// The slots that its arguments take, the receiver included.
+    pub argument_slots: u16,
+    /// The first letter of its result's descriptor.
+    pub result: u8,
+    pub(crate) dispatch: OnceLock<Dispatch>,
+    directives: OnceLock<Directives>,
+    method: Method,
+}
+
+/// What the JDK's annotations on a method ask of the VM.
+#[derive(Clone, Copy, Default)]
+struct Directives {
+    hidden: bool,
+    caller_sensitive: bool,
+    lambda_form: bool,
+}
+
+impl Deref for RuntimeMethod {
+    type Target = Method;
+
+    #[inline(always)]
+    fn deref(&self) -> &Method {
+        &self.method
+    }
+}
+
+impl PartialEq for RuntimeMethod {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Display for RuntimeMethod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.method.fmt(f)
+    }
+}
+
+impl fmt::Debug for RuntimeMethod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl RuntimeMethod {
+    pub(super) fn new(holder: ClassRef, index: u16) -> RuntimeMethod {
+        let method = holder.method(index);
+        let descriptor = MethodType(method.descriptor());
+        RuntimeMethod {
+            entry: Entry::default(),
+            argument_slots: descriptor.parameter_slots() as u16 + u16::from(!method.is_static()),
+            result: descriptor.result().map_or(b'V', |result| result.letter()),
+            dispatch: OnceLock::new(),
+            directives: OnceLock::new(),
+            holder,
+            method,
+        }
+    }
+
+    /// The run-time state of a method of `tenon-link`.
+    pub fn of(method: &Method) -> MethodRef {
+        RuntimeClass::of(&method.class).runtime_method(method.index)
+    }
+
+    /// The file of its class.
+    pub fn file(&self) -> &'static ClassFile {
+        self.holder.class_file.as_ref().expect("a class with methods has a file")
+    }
+
+    /// Its entry in that file.
+    pub fn info(&self) -> &'static MethodInfo {
+        &self.file().methods()[usize::from(self.index)]
+    }
+
+    /// Its bytecode, unless it is abstract or native.
+    pub fn bytecode(&self) -> Option<Code<'static>> {
+        self.file().code(self.info())
+    }
+
+    /// The source line of the instruction at `pc`, if the file says.
+    pub fn line_at(&self, pc: Pc) -> Option<u16> {
+        self.bytecode()?.line_at(pc)
+    }
+
+    fn directives(&self) -> Directives {
+        *self.directives.get_or_init(|| {
+            let mut directives = Directives::default();
+            if self.holder.is_privileged() {
+                for annotation in Annotation::visible(self.file().method_attributes(self.info())) {
+                    match self.file().pool().utf8(annotation.descriptor) {
+                        b"Ljdk/internal/vm/annotation/Hidden;" => directives.hidden = true,
+                        b"Ljdk/internal/reflect/CallerSensitive;" => directives.caller_sensitive = true,
+                        b"Ljava/lang/invoke/LambdaForm$Compiled;" => directives.lambda_form = true,
+                        _ => {}
+                    }
+                }
+            }
+            directives
+        })
+    }
+
+    /// Whether stack traces leave it out: it is `@Hidden`, or its class is hidden.
+    pub fn is_hidden(&self) -> bool {
+        self.holder.is_hidden() || self.directives().hidden
+    }
+
+    /// Whether it is `@CallerSensitive`.
+    pub fn is_caller_sensitive(&self) -> bool {
+        self.directives().caller_sensitive
+    }
+
+    /// Whether it is part of a method handle's machinery, which a search for the caller skips.
+    pub fn is_lambda_form(&self) -> bool {
+        self.directives().lambda_form
+    }
+}

@@ -1,0 +1,18 @@
+//! Classes at run time: the VM's side of each class of `tenon-link`, from loading to unloading.
+
+mod dispatch;
+mod initialize;
+mod load;
+mod loader;
+mod method;
+mod mirror;
+mod runtime;
+
+pub use initialize::InitState;
+pub use load::{ClassSource, HiddenClass};
+pub(crate) use loader::Loaders;
+pub use loader::RuntimeLoader;
+pub use method::{MethodRef, RuntimeMethod};
+pub(crate) use mirror::MirrorFields;
+pub use mirror::Type;
+pub use runtime::{ClassRef, RuntimeClass};

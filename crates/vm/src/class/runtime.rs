@@ -1,0 +1,324 @@
+//! The run-time state of one class, and the table that finds it from an object's header.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Once, OnceLock};
+
+use parking_lot::Mutex;
+use tenon_classfile::{ClassFile, Opcode, Signature};
+use tenon_heap::{Kind, Owner, Reachability, Ref, ReferenceFields, Root, Shape, Statics, Strength};
+use tenon_link::{Class, Component, Field, LoaderKind};
+
+use super::dispatch::Tables;
+use super::initialize::Initialization;
+use crate::interpreter::Constants;
+use crate::{Handle, MethodRef, RuntimeLoader, RuntimeMethod, Thread, vm};
+
+/// A loaded class. The reference is good while the class is reachable: through an instance, its `Class` object, its
+/// loader, a running method, or a reachable class that resolved it.
+pub type ClassRef = &'static RuntimeClass;
+
+/// The most classes that can be loaded at one time.
+const MAX_CLASSES: usize = 1 << 22;
+static TABLE: [AtomicPtr<RuntimeClass>; MAX_CLASSES] = [const { AtomicPtr::new(std::ptr::null_mut()) }; MAX_CLASSES];
+
+/// How many superclasses a class lists, for subclass tests in constant time.
+const DISPLAY: usize = 8;
+
+/// A class of `tenon-link`, to which it dereferences, together with what running it needs.
+pub struct RuntimeClass {
+    pub(crate) number: u32,
+    /// Where its subclasses list it in their `display`; `DISPLAY` if being its subtype takes more to decide.
+    display_index: u8,
+    /// For an array class, the logarithm of an element's size.
+    pub(crate) element_shift: Option<u8>,
+    pub(crate) has_finalizer: bool,
+    /// The ids of its first superclasses, from `Object` down, and its own if there is room.
+    display: [u32; DISPLAY],
+    /// A bit for the id, modulo 64, of each interface that it is or implements.
+    interface_filter: u64,
+    interface_numbers: Box<[u32]>,
+    /// For an array of references, the class of its components.
+    pub component_class: Option<ClassRef>,
+    pub(crate) tables: Tables,
+    pub(crate) initialization: Initialization,
+    pub(crate) mirror: OnceLock<Root>,
+    pub(crate) array: OnceLock<ClassRef>,
+    pub(crate) constants: Constants,
+    pub(crate) owner: Owner,
+    pub(crate) protection_domain: Option<Root>,
+    pub(crate) class_data: Option<Root>,
+    signers: Mutex<Option<Root>>,
+    described: Once,
+    methods: Box<[OnceLock<Box<RuntimeMethod>>]>,
+    /// Its defining loader.
+    pub runtime_loader: Arc<RuntimeLoader>,
+    /// Its class file; an array class has none.
+    pub class_file: Option<Arc<ClassFile>>,
+    class: Arc<Class>,
+}
+
+impl Deref for RuntimeClass {
+    type Target = Arc<Class>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Arc<Class> {
+        &self.class
+    }
+}
+
+impl PartialEq for RuntimeClass {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Display for RuntimeClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.class.fmt(f)
+    }
+}
+
+impl fmt::Debug for RuntimeClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.class, f)
+    }
+}
+
+impl RuntimeClass {
+    /// Enters a new class in the table. `objects` are its protection domain and its class data.
+    pub(super) fn create(class: &Arc<Class>, loader: Arc<RuntimeLoader>, owner: Owner, objects: [Option<Handle>; 2]) {
+        let number = class.id().0;
+        assert!((number as usize) < MAX_CLASSES, "more than {MAX_CLASSES} classes are loaded");
+        let parent = class.super_class().map(|parent| RuntimeClass::of(parent));
+        let (element_shift, component_class) = match class.component() {
+            None => (None, None),
+            Some(Component::Reference(component)) => (Some(2), Some(RuntimeClass::of(component))),
+            Some(Component::Primitive(b'B' | b'Z')) => (Some(0), None),
+            Some(Component::Primitive(b'C' | b'S')) => (Some(1), None),
+            Some(Component::Primitive(b'I' | b'F')) => (Some(2), None),
+            Some(Component::Primitive(_)) => (Some(3), None),
+        };
+        let mut display = parent.map_or([0; DISPLAY], |parent| parent.display);
+        let display_index =
+            if class.is_interface() || component_class.is_some() { DISPLAY } else { class.depth().min(DISPLAY) };
+        if let Some(entry) = display.get_mut(display_index) {
+            *entry = number;
+        }
+        let interfaces = class.all_interfaces().iter().chain(class.is_interface().then_some(class));
+        let interface_numbers: Box<[u32]> = interfaces.map(|interface| interface.id().0).collect();
+        let file = class.file();
+        let finalizer = class.declared_method(Signature::new(b"finalize", b"()V")).filter(|method| method.is_virtual());
+        let has_finalizer = match finalizer.zip(file.as_ref()) {
+            Some((method, file)) => {
+                let code = file.code(&file.methods()[usize::from(method.index)]);
+                code.is_none_or(|code| code.bytes != [Opcode::Return as u8])
+            }
+            None => parent.is_some_and(|parent| parent.has_finalizer),
+        };
+        let [protection_domain, class_data] =
+            objects.map(|object| object.map(|object| vm().heap.add_root(object.raw(), Strength::Owned(owner))));
+        let created = Box::new(RuntimeClass {
+            display_index: display_index as u8,
+            interface_filter: interface_numbers.iter().fold(0, |filter, number| filter | 1 << (number % 64)),
+            tables: Tables::default(),
+            initialization: Initialization::new(class.is_array()),
+            mirror: OnceLock::new(),
+            array: OnceLock::new(),
+            constants: Constants::default(),
+            signers: Mutex::new(None),
+            described: Once::new(),
+            methods: (0..class.method_count()).map(|_| OnceLock::new()).collect(),
+            runtime_loader: loader,
+            class_file: file,
+            class: class.clone(),
+            number,
+            element_shift,
+            has_finalizer,
+            display,
+            interface_numbers,
+            component_class,
+            owner,
+            protection_domain,
+            class_data,
+        });
+        TABLE[number as usize].store(Box::into_raw(created), Release);
+    }
+
+    /// Frees the run-time state of a class that nothing can use any more.
+    pub(super) fn destroy(class: &Class) {
+        let state = TABLE[class.id().0 as usize].swap(std::ptr::null_mut(), Acquire);
+        if !state.is_null() {
+            // SAFETY: the pointer came from `create`, and the table held the only copy that is still in use.
+            drop(unsafe { Box::from_raw(state) });
+        }
+    }
+
+    /// The run-time state of a class of `tenon-link`.
+    #[inline]
+    pub fn of(class: &Class) -> ClassRef {
+        RuntimeClass::by_id(class.id().0).expect("the class has not been unloaded")
+    }
+
+    /// The loaded class with this id.
+    #[inline]
+    pub fn by_id(id: u32) -> Option<ClassRef> {
+        // SAFETY: an entry is null or points to a live class.
+        unsafe { TABLE.get(id as usize)?.load(Acquire).as_ref() }
+    }
+
+    /// The class of an object.
+    ///
+    /// # Safety
+    /// `object` is current and not null.
+    #[inline(always)]
+    pub unsafe fn of_object(object: Ref) -> ClassRef {
+        // SAFETY: an object keeps its class in the table.
+        unsafe { &*TABLE.get_unchecked(object.class() as usize).load(Relaxed) }
+    }
+
+    /// Its superclass.
+    pub fn parent(&self) -> Option<ClassRef> {
+        self.super_class().map(|parent| RuntimeClass::of(parent))
+    }
+
+    /// Whether its instances can be assigned to `other` (JVMS 6.5, `checkcast`).
+    #[inline(always)]
+    pub fn is_subtype(&self, other: &RuntimeClass) -> bool {
+        match self.display.get(usize::from(other.display_index)) {
+            Some(&number) => number == other.number,
+            None => self == other || self.is_secondary_subtype(other),
+        }
+    }
+
+    #[inline(never)]
+    fn is_secondary_subtype(&self, other: &RuntimeClass) -> bool {
+        match (self.component_class, other.component_class) {
+            (Some(mine), Some(theirs)) => mine.is_subtype(theirs),
+            (None, Some(_)) => false,
+            _ if other.is_interface() => {
+                self.interface_filter >> (other.number % 64) & 1 != 0 && self.interface_numbers.contains(&other.number)
+            }
+            _ => self.is_subclass_of(other),
+        }
+    }
+
+    /// For an array class, the bytes of an element.
+    #[inline]
+    pub fn element_size(&self) -> Option<usize> {
+        self.element_shift.map(|shift| 1 << shift)
+    }
+
+    /// The method at a position in its file.
+    #[inline]
+    pub fn runtime_method(&'static self, index: u16) -> MethodRef {
+        self.methods[usize::from(index)].get_or_init(|| Box::new(RuntimeMethod::new(self, index)))
+    }
+
+    /// Where a field lies: in an instance or, if it is static, in its class's `Class` object.
+    pub fn offset_of(field: &Field) -> usize {
+        field.offset() as usize + if field.is_static() { vm().known().statics_base } else { 0 }
+    }
+
+    /// The field with this name in the class or a superclass.
+    pub fn find_field(&self, name: &str) -> Option<Field> {
+        self.lineage().find_map(|class| class.fields().find(|field| field.name() == name.as_bytes()))
+    }
+
+    #[track_caller]
+    pub(crate) fn named_field(&self, name: &str) -> Field {
+        self.find_field(name).unwrap_or_else(|| panic!("this JDK's {self} has no field {name}"))
+    }
+
+    /// The offset of the field with this name, if there is one.
+    pub fn find_offset(&self, name: &str) -> Option<usize> {
+        self.find_field(name).as_ref().map(RuntimeClass::offset_of)
+    }
+
+    /// The offset of a field that every supported JDK has.
+    #[track_caller]
+    pub fn offset(&self, name: &str) -> usize {
+        RuntimeClass::offset_of(&self.named_field(name))
+    }
+
+    /// Where the bytes that the VM adds to this class's instances start.
+    pub fn injected_offset(&self) -> usize {
+        self.layout().injected_offset().expect("the VM adds bytes to this class") as usize
+    }
+
+    /// Keeps `object` alive for as long as this class is.
+    pub fn keep(&self, object: Handle) -> Handle {
+        Handle::of_root(self.keep_root(object.raw()))
+    }
+
+    pub(crate) fn keep_root(&self, object: Ref) -> Root {
+        vm().heap.add_root(object, Strength::Owned(self.owner))
+    }
+
+    /// The protection domain that it was defined with.
+    pub fn protection_domain(&self, thread: &Thread) -> Option<Handle> {
+        thread.handle(self.protection_domain?.get())
+    }
+
+    /// Its signers, on the JDKs that leave them to the VM.
+    pub fn signers(&self, thread: &Thread) -> Option<Handle> {
+        thread.handle((*self.signers.lock())?.get())
+    }
+
+    /// Sets its signers.
+    pub fn set_signers(&self, signers: Option<Handle>) {
+        *self.signers.lock() = signers.map(|signers| self.keep_root(signers.raw()));
+    }
+
+    /// Whether the JDK's own code defined it, so that its annotations may direct the VM.
+    pub fn is_privileged(&self) -> bool {
+        matches!(self.loader().kind(), LoaderKind::Bootstrap | LoaderKind::Platform)
+    }
+
+    /// Tells the collector about the class, before it has an instance or a `Class` object.
+    #[inline]
+    pub(crate) fn describe(&self) {
+        self.described.call_once(|| vm().heap.define_shape(self.number, self.shape()));
+    }
+
+    fn shape(&self) -> Shape {
+        let (layout, known) = (self.layout(), vm().known());
+        let kind = match self.element_shift {
+            Some(_) if self.component_class.is_some() => Kind::ReferenceArray,
+            Some(shift) => Kind::PrimitiveArray { shift },
+            None if self == known.class => Kind::Mirror { class: self.injected_offset() as u16 },
+            None if self.is_subtype(known.class_loader) => {
+                Kind::Loader { owner: known.class_loader.injected_offset() as u16 }
+            }
+            None => self.reachability().map_or(Kind::Instance, |reachability| {
+                let [referent, next, discovered] =
+                    ["referent", "next", "discovered"].map(|name| known.reference.offset(name) as u16);
+                Kind::Reference(reachability, ReferenceFields { referent, next, discovered })
+            }),
+        };
+        let is_strong =
+            |offset: &u32| !matches!(kind, Kind::Reference(_, fields) if u32::from(fields.referent) == *offset);
+        let statics = layout.static_references().iter().map(|offset| offset + known.statics_base as u32);
+        Shape {
+            kind,
+            size: layout.instance_size(),
+            references: layout.instance_references().iter().copied().filter(is_strong).collect(),
+            statics: Statics { size: layout.static_size(), references: statics.collect() },
+            owner: self.owner,
+        }
+    }
+
+    fn reachability(&self) -> Option<Reachability> {
+        self.is_subtype(vm().known().reference).then_some(())?;
+        self.lineage().find_map(|class| match class.name() {
+            b"java/lang/ref/SoftReference" => Some(Reachability::Soft),
+            b"java/lang/ref/WeakReference" => Some(Reachability::Weak),
+            b"java/lang/ref/FinalReference" => Some(Reachability::Final),
+            b"java/lang/ref/PhantomReference" => Some(Reachability::Phantom),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! Monitors (JLS 17.1, 17.2), which take three bits of an object's header and no other memory while uncontended.
+//!
+//! The header says that a monitor is owned; each thread lists those that it owns. Threads that wait to enter one, or are
+//! in its wait set, stand in a queue that is found by the object's identity hash.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+use tenon_heap::status::{CONTENDED, LOCKED, WAITED_ON};
+use tenon_heap::{Ref, Slot};
+
+use super::peer::{INTERRUPT, RELEASED, deadline};
+use crate::{Handle, Peer, Result, Status, Thread, Thrown, vm};
+
+const SPINS: u32 = 100;
+
+/// One entry into a monitor.
+pub(crate) struct Held {
+    pub object: Slot,
+    /// Whether leaving it releases the monitor.
+    outermost: bool,
+}
+
+struct Queued {
+    peer: Arc<Peer>,
+    /// In the wait set, rather than waiting to enter.
+    waiting: bool,
+}
+
+impl Queued {
+    fn is(&self, object: Ref, waiting: bool) -> bool {
+        self.waiting == waiting && self.peer.blocker.get() == object
+    }
+}
+
+/// The queues of all monitors.
+#[derive(Default)]
+pub(crate) struct Monitors([Mutex<Vec<Queued>>; 32]);
+
+#[inline(always)]
+fn status<'a>(object: Ref) -> &'a AtomicU32 {
+    // SAFETY: this module is given only current references that are not null.
+    unsafe { object.status() }
+}
+
+#[inline(always)]
+fn try_acquire(object: Ref) -> bool {
+    status(object).fetch_or(LOCKED, Acquire) & LOCKED == 0
+}
+
+impl Thread {
+    fn queue(&self, object: Ref) -> MutexGuard<'static, Vec<Queued>> {
+        let queues = &vm().monitors.0;
+        // SAFETY: as in `status`.
+        queues[unsafe { object.identity_hash(|| self.random()) } as usize % queues.len()].lock()
+    }
+
+    fn owns(&self, object: Ref) -> bool {
+        self.held.iter().rev().any(|held| held.object.get() == object)
+    }
+
+    /// Enters a monitor, unless another thread owns it. `object` is current and not null.
+    #[inline(never)]
+    pub(crate) fn try_lock(&mut self, object: Ref) -> bool {
+        let outermost = status(object).load(Relaxed) & LOCKED == 0 && try_acquire(object);
+        let entered = outermost || self.owns(object);
+        if entered {
+            self.held.push(Held { object: Slot::new(object), outermost });
+        }
+        entered
+    }
+
+    /// Leaves a monitor, unless this thread does not own it. It never collects garbage.
+    #[inline(never)]
+    pub(crate) fn try_unlock(&mut self, object: Ref) -> bool {
+        let held = match self.held.pop_if(|held| held.object.get() == object) {
+            Some(held) => held,
+            None => match self.held.iter().rposition(|held| held.object.get() == object) {
+                Some(index) => self.held.remove(index),
+                None => return false,
+            },
+        };
+        if held.outermost {
+            self.release(object);
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn release(&self, object: Ref) {
+        if status(object).fetch_sub(LOCKED, Release) & CONTENDED != 0 {
+            self.wake_successor(object);
+        }
+    }
+
+    #[cold]
+    fn wake_successor(&self, object: Ref) {
+        let mut queue = self.queue(object);
+        if let Some(index) = queue.iter().position(|queued| queued.is(object, false)) {
+            queue.remove(index).peer.post(RELEASED);
+        }
+        if !queue.iter().any(|queued| queued.is(object, false)) {
+            status(object).fetch_and(!CONTENDED, Relaxed);
+        }
+    }
+
+    fn acquire(&mut self, object: Handle) {
+        self.peer.blocker.set(object.raw());
+        while !(0..SPINS).any(|_| {
+            std::hint::spin_loop();
+            status(object.raw()).load(Relaxed) & LOCKED == 0 && try_acquire(object.raw())
+        }) {
+            let mut queue = self.queue(object.raw());
+            let contend = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
+            if status(object.raw()).fetch_update(Relaxed, Relaxed, contend).is_ok() {
+                queue.push(Queued { peer: self.peer.clone(), waiting: false });
+                drop(queue);
+                self.doze(Status::Blocked, RELEASED, None);
+            }
+        }
+        self.peer.blocker.set(Ref::NULL);
+    }
+
+    /// Enters the monitor of `object`, waiting for it if need be.
+    pub fn monitor_enter(&mut self, object: Handle) {
+        if !self.try_lock(object.raw()) {
+            self.acquire(object);
+            self.held.push(Held { object: Slot::new(object.raw()), outermost: true });
+        }
+    }
+
+    /// Leaves the monitor of `object`.
+    pub fn monitor_exit(&mut self, object: Handle) -> Result {
+        if self.try_unlock(object.raw()) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    fn throw_not_owner(&mut self) -> Thrown {
+        self.throw_new("java/lang/IllegalMonitorStateException", "current thread is not owner")
+    }
+
+    /// Whether this thread owns the monitor of `object`.
+    pub fn holds_lock(&self, object: Handle) -> bool {
+        self.owns(object.raw())
+    }
+
+    /// The objects whose monitors this thread owns, outermost first, as handles of `viewer`.
+    pub fn held_monitors(&self, viewer: &Thread) -> Vec<Handle> {
+        self.held.iter().filter(|held| held.outermost).filter_map(|held| viewer.handle(held.object.get())).collect()
+    }
+
+    /// The object whose monitor this thread is entering or waiting on, as a handle of `viewer`.
+    pub fn blocker(&self, viewer: &Thread) -> Option<Handle> {
+        viewer.handle(self.peer.blocker.get())
+    }
+
+    pub(super) fn release_monitors(&mut self) {
+        while let Some(held) = self.held.last() {
+            self.try_unlock(held.object.get());
+        }
+    }
+
+    /// `Object.wait`.
+    pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Result {
+        if !self.holds_lock(object) {
+            return Err(self.throw_not_owner());
+        }
+        self.check_interrupt(None)?;
+        self.peer.blocker.set(object.raw());
+        self.queue(object.raw()).push(Queued { peer: self.peer.clone(), waiting: true });
+        status(object.raw()).fetch_or(WAITED_ON, Relaxed);
+        let entries = self.held.extract_if(.., |held| held.object.get() == object.raw()).count();
+        let waiting = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
+        self.release(object.raw());
+
+        let notified = self.doze(waiting, RELEASED | INTERRUPT, deadline(timeout)) & RELEASED != 0 || {
+            let mut queue = self.queue(object.raw());
+            match queue.iter().position(|queued| Arc::ptr_eq(&queued.peer, &self.peer)) {
+                Some(index) => !queue.remove(index).waiting,
+                None => self.peer.take(RELEASED, None) != 0,
+            }
+        };
+        self.acquire(object);
+        self.held.extend((0..entries).map(|entry| Held { object: Slot::new(object.raw()), outermost: entry == 0 }));
+        if notified { Ok(()) } else { self.check_interrupt(None) }
+    }
+
+    /// `Object.notify`, or with `all`, `Object.notifyAll`.
+    pub fn notify(&mut self, object: Handle, all: bool) -> Result {
+        if !self.holds_lock(object) {
+            return Err(self.throw_not_owner());
+        }
+        let object = object.raw();
+        if status(object).load(Relaxed) & WAITED_ON != 0 {
+            let mut queue = self.queue(object);
+            let mut waiters = queue.iter_mut().filter(|queued| queued.is(object, true));
+            for waiter in waiters.by_ref().take(if all { usize::MAX } else { 1 }) {
+                waiter.waiting = false;
+                waiter.peer.set_status(Status::Blocked);
+                status(object).fetch_or(CONTENDED, Relaxed);
+            }
+            if waiters.next().is_none() {
+                status(object).fetch_and(!WAITED_ON, Relaxed);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Safepoints: how one thread stops all others, and the collection that it then runs.
+//!
+//! A thread is *running*, and may touch the heap, or *blocked*. A running thread looks at its `limit` at every call and
+//! loop; a blocked one looks at the world's flag before it runs again.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+use tenon_heap::{Buffer, Goal};
+
+use crate::{Handle, Thread, vm};
+
+struct Member(*mut Thread);
+
+// SAFETY: another thread uses a member's atomics, and the rest only while it is stopped.
+unsafe impl Send for Member {}
+
+/// All attached threads.
+#[derive(Default)]
+pub(crate) struct World {
+    /// Whoever stops the world holds this lock until it goes on. Only blocked threads wait for it.
+    members: Mutex<Vec<Member>>,
+    stopping: AtomicBool,
+    collections: AtomicU64,
+}
+
+impl World {
+    pub(super) fn add(&self, thread: &mut Thread) {
+        self.members.lock().push(Member(thread));
+    }
+
+    pub(super) fn remove(&self, thread: &Thread) {
+        self.members.lock().retain(|member| !std::ptr::eq(member.0, thread));
+    }
+}
+
+impl Thread {
+    /// Stops touching the heap, so that collections need not wait for this thread. See [`Thread::blocking`].
+    #[inline]
+    pub fn leave_java(&mut self) {
+        if self.critical_sections == 0 {
+            self.running.store(false, Release);
+        }
+    }
+
+    /// Undoes [`Thread::leave_java`], waiting for any collection to end.
+    #[inline]
+    pub fn enter_java(&mut self) {
+        let world = &vm().world;
+        if !self.running.swap(true, SeqCst) && world.stopping.load(SeqCst) {
+            self.running.store(false, Release);
+            // Nobody is stopping the world while this thread has the lock.
+            let members = world.members.lock();
+            self.running.store(true, SeqCst);
+            drop(members);
+        }
+    }
+
+    /// Runs something that may wait, or take long. It must not use a handle, and collections may happen meanwhile.
+    #[inline]
+    pub fn blocking<T>(&mut self, body: impl FnOnce() -> T) -> T {
+        self.leave_java();
+        let result = body();
+        self.enter_java();
+        result
+    }
+
+    /// Holds off collections, even while the thread is outside Java, as a JNI critical section needs.
+    pub fn enter_critical(&mut self) {
+        self.critical_sections += 1;
+    }
+
+    /// Undoes [`Thread::enter_critical`].
+    pub fn leave_critical(&mut self) {
+        self.critical_sections = self.critical_sections.saturating_sub(1);
+    }
+
+    /// Stops here if another thread asks for that.
+    #[inline]
+    pub fn poll(&mut self) {
+        if self.limit.load(Relaxed) == 0 {
+            self.reset_limit();
+        }
+    }
+
+    /// Sets the limit that calls check to the stack's own, without losing a request to stop.
+    #[cold]
+    pub(super) fn reset_limit(&mut self) {
+        self.limit.store(self.stack.limit(), SeqCst);
+        if vm().world.stopping.load(SeqCst) {
+            self.blocking(|| {});
+        }
+    }
+
+    fn stop_world_if<T>(&mut self, needed: impl FnOnce() -> bool, body: impl FnOnce(&[Member]) -> T) -> Option<T> {
+        let world = &vm().world;
+        let members = self.blocking(|| world.members.lock());
+        needed().then_some(())?;
+        world.stopping.store(true, SeqCst);
+        // SAFETY: a member stays allocated while the list is locked.
+        let others =
+            || members.iter().filter(|member| !std::ptr::eq(member.0, self)).map(|member| unsafe { &*member.0 });
+        others().for_each(|other| other.limit.store(0, SeqCst));
+        for other in others() {
+            for attempt in (0u32..).take_while(|_| other.running.load(SeqCst)) {
+                match attempt {
+                    0..200 => std::hint::spin_loop(),
+                    200..220 => std::thread::yield_now(),
+                    _ => std::thread::sleep(Duration::from_micros(20)),
+                }
+            }
+        }
+        let result = body(&members);
+        world.stopping.store(false, SeqCst);
+        MutexGuard::unlock_fair(members);
+        Some(result)
+    }
+
+    /// Stops all other threads, and shows `inspect` this thread and all attached ones.
+    pub fn stop_world<T>(&mut self, inspect: impl FnOnce(&Thread, &[&Thread]) -> T) -> T {
+        let me: *const Thread = self;
+        // SAFETY: all threads but this one are stopped, and this one is only read.
+        let body =
+            |members: &[Member]| unsafe { inspect(&*me, &members.iter().map(|member| &*member.0).collect::<Vec<_>>()) };
+        self.stop_world_if(|| true, body).expect("it is needed")
+    }
+
+    /// The `java.lang.Thread` of each attached thread that has one.
+    pub fn all_threads(&mut self) -> Vec<Handle> {
+        let members = self.blocking(|| vm().world.members.lock());
+        // SAFETY: a member stays allocated while the list is locked, and its peer never changes.
+        members.iter().filter_map(|member| self.handle(unsafe { &(*member.0).peer }.object.get())).collect()
+    }
+
+    /// Collects all garbage and unloads classes, as `System.gc` does.
+    pub fn collect_garbage(&mut self) {
+        self.collect(Goal::Full);
+    }
+
+    /// Collects garbage, and tells whether the goal may now be met.
+    pub(crate) fn collect(&mut self, goal: Goal) -> bool {
+        let vm = vm();
+        let seen = vm.world.collections.load(Acquire);
+        let needed = || goal == Goal::Full || vm.world.collections.load(Acquire) == seen;
+        let exhausted = self.stop_world_if(needed, |members| {
+            let (started, before) = (Instant::now(), vm.heap.usage().used);
+            // SAFETY: all other threads are stopped where their frames and handles hold all their references.
+            let collected = unsafe {
+                members.iter().for_each(|member| (*member.0).buffer = Buffer::default());
+                vm.heap.collect(goal, &mut |visitor| members.iter().for_each(|member| (*member.0).visit_roots(visitor)))
+            };
+            if collected.major {
+                vm.interned.sweep();
+                vm.loaders.unload(&collected.unloaded);
+            }
+            let number = vm.world.collections.fetch_add(1, Release);
+            if vm.options.log.gc {
+                let (usage, pause) = (vm.heap.usage(), started.elapsed().as_secs_f64() * 1e3);
+                let [before, after, capacity] = [before, usage.used, usage.capacity].map(|bytes| bytes >> 20);
+                let kind = if collected.major { "Full" } else { "Young" };
+                vm.log("gc", format_args!("GC({number}) Pause {kind} {before}M->{after}M({capacity}M) {pause:.3}ms"));
+            }
+            collected.exhausted
+        });
+        if vm.heap.has_pending_references() {
+            let (lock, signal) = &vm.references_pending;
+            drop(lock.lock());
+            signal.notify_all();
+        }
+        exhausted != Some(true)
+    }
+
+    /// Waits until the collector has left references to enqueue.
+    pub fn await_pending_references(&mut self) {
+        let (lock, signal) = &vm().references_pending;
+        self.blocking(|| signal.wait_while(&mut lock.lock(), |()| !vm().heap.has_pending_references()));
+    }
+
+    /// Takes the references that wait to be enqueued, linked through `discovered`.
+    pub fn take_pending_references(&self) -> Option<Handle> {
+        self.handle(vm().heap.take_pending_references())
+    }
+}

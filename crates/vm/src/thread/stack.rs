@@ -1,0 +1,145 @@
+//! A thread's Java stack, and the one way to walk it.
+//!
+//! Registers lie in one array, where a callee's arguments overlap its caller's operands. A second array has a
+//! [`Frame`] for each call. Neither points into the machine stack.
+
+use std::io;
+
+use tenon_classfile::Pc;
+use tenon_heap::{Mapping, Slot, Visitor};
+
+use crate::interpreter::{Code, Instruction};
+use crate::{MethodRef, Thread};
+
+/// The registers kept back for constructing a `StackOverflowError`.
+const RESERVE: usize = 4096;
+/// The machine stack kept back for what runs between two calls into Java, native code included.
+const MACHINE_MARGIN: usize = 192 << 10;
+/// The part of that which constructing a `StackOverflowError` may use.
+const MACHINE_RESERVE: usize = 96 << 10;
+
+/// The record of one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame {
+    /// The instruction being run. In the top frame, it is up to date only outside the interpreter's loop.
+    pub ip: *const Instruction,
+    pub registers: *mut u64,
+    /// Null in the frame that stands for Rust code that has called Java.
+    pub code: *const Code,
+}
+
+/// A method that is running.
+#[derive(Clone, Copy, Debug)]
+pub struct Activation {
+    /// The method.
+    pub method: MethodRef,
+    /// The bytecode instruction that it is at; 0 in a native method.
+    pub pc: Pc,
+}
+
+pub(crate) struct Stack {
+    /// The innermost frame.
+    pub top: *mut Frame,
+    /// The address at which the ordinary registers end.
+    end: usize,
+    machine_end: usize,
+    in_reserve: bool,
+    registers: Mapping,
+    frames: Mapping,
+}
+
+impl Stack {
+    pub fn new(bytes: usize) -> io::Result<Stack> {
+        let count = bytes.clamp(64 << 10, 1 << 30) / 8;
+        // Each frame starts at least one register above its caller, so the frames never run out first.
+        let (registers, frames) =
+            (Mapping::new((count + RESERVE) * 8)?, Mapping::new((count + RESERVE + 2) * size_of::<Frame>())?);
+        let top = frames.pointer::<Frame>();
+        // SAFETY: the mapping has room for it.
+        unsafe { top.write(Frame { ip: std::ptr::null(), registers: registers.pointer(), code: std::ptr::null() }) };
+        Ok(Stack { top, end: registers.start() + count * 8, machine_end: 0, in_reserve: false, registers, frames })
+    }
+
+    /// Finds where the calling thread's machine stack ends.
+    pub fn measure_machine_stack(&mut self) {
+        let (mut start, mut size) = (std::ptr::null_mut(), 0);
+        // SAFETY: the attributes are initialized before they are read, and then destroyed.
+        unsafe {
+            let mut attributes = std::mem::zeroed();
+            if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+                libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
+                libc::pthread_attr_destroy(&mut attributes);
+            }
+        }
+        self.machine_end = start.addr() + MACHINE_MARGIN.min(size / 2);
+    }
+
+    /// The address that registers may reach.
+    pub fn limit(&self) -> usize {
+        self.end + if self.in_reserve { RESERVE * 8 } else { 0 }
+    }
+
+    /// Whether the machine stack has room for another call into Java.
+    #[inline]
+    pub fn machine_has_room(&self) -> bool {
+        let here = 0u8;
+        (&raw const here).addr() + if self.in_reserve { MACHINE_RESERVE } else { 0 } > self.machine_end
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        (self.registers.start()..self.end + RESERVE * 8).contains(&address)
+    }
+
+    /// All frames, outermost first.
+    fn frames(&self) -> &[Frame] {
+        let bottom = self.frames.pointer::<Frame>();
+        // SAFETY: every frame up to the top has been written.
+        unsafe { std::slice::from_raw_parts(bottom, self.top.offset_from_unsigned(bottom) + 1) }
+    }
+
+    pub fn visit_roots(&self, visitor: &mut dyn Visitor) {
+        // A callee's arguments are its own to report.
+        let mut callee = usize::MAX;
+        for frame in self.frames().iter().rev() {
+            if let Some(code) = frame.code() {
+                visitor.owner(code.method.holder.owner);
+                for register in code.references(frame.ip).map(|index| frame.registers.wrapping_add(index)) {
+                    if register.addr() < callee {
+                        // SAFETY: the map says that this register of the frame holds a reference.
+                        visitor.slot(unsafe { &*register.cast::<Slot>() });
+                    }
+                }
+            }
+            callee = frame.registers.addr();
+        }
+    }
+}
+
+impl Frame {
+    #[inline(always)]
+    pub fn code(&self) -> Option<&'static Code> {
+        // SAFETY: a frame keeps its method's class, and so its code, alive.
+        unsafe { self.code.as_ref() }
+    }
+}
+
+impl Thread {
+    /// The methods that are running, innermost first. Hidden and native ones are included.
+    pub fn frames(&self) -> impl Iterator<Item = Activation> + '_ {
+        let activation =
+            |frame: &Frame| frame.code().map(|code| Activation { method: code.method, pc: code.pc(frame.ip) });
+        self.stack.frames().iter().rev().filter_map(activation)
+    }
+
+    /// Runs `body` with the stack's reserve open, unless it is open already.
+    pub(crate) fn in_stack_reserve<T>(&mut self, body: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+        if std::mem::replace(&mut self.stack.in_reserve, true) {
+            return None;
+        }
+        self.reset_limit();
+        let result = body(self);
+        self.stack.in_reserve = false;
+        self.reset_limit();
+        Some(result)
+    }
+}
