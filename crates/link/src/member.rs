@@ -209,6 +209,12 @@ impl Method {
 }
 
 impl Class {
+    /// The abstract methods that it declares.
+    pub fn abstract_methods(self: &Arc<Self>) -> impl Iterator<Item = Method> + '_ {
+        let is_abstract = |&index: &u16| self.members.methods.flags(index) & MethodFlags::ABSTRACT.bits() != 0;
+        (0..self.method_count()).filter(is_abstract).map(|index| self.method(index))
+    }
+
     pub(crate) fn has_polymorphic_methods(&self) -> bool {
         matches!(self.name(), b"java/lang/invoke/MethodHandle" | b"java/lang/invoke/VarHandle")
     }

@@ -4,5 +4,6 @@
 #![forbid(unsafe_code)]
 
 mod bytecode;
+pub mod check;
 pub mod terminal;
 pub mod verify;

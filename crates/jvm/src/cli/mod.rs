@@ -2,6 +2,7 @@
 
 mod application;
 pub(crate) mod argfile;
+mod check;
 mod output;
 mod verify;
 
@@ -22,6 +23,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Report the linkage errors that an application can hit
+    Check(check::Arguments),
     /// Load and link every class, running none
     Verify(verify::Arguments),
 }
@@ -47,6 +50,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
 fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
     let arguments = argfile::expand(arguments)?.into_iter().map(application::long_form);
     match Cli::parse_from(arguments).command {
+        Command::Check(arguments) => check::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
     }
 }

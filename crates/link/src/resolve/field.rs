@@ -47,13 +47,24 @@ impl Linking<'_> {
 }
 
 impl Field {
+    fn suits(&self, opcode: Opcode) -> bool {
+        self.is_static() == matches!(opcode, Opcode::Getstatic | Opcode::Putstatic)
+    }
+
+    /// Whether [`Self::check_use`] passes in whatever method the instruction stands.
+    #[inline]
+    pub fn is_usable(&self, opcode: Opcode) -> bool {
+        let is_write = matches!(opcode, Opcode::Putfield | Opcode::Putstatic);
+        self.suits(opcode) && !(is_write && self.flags().contains(FieldFlags::FINAL))
+    }
+
     /// The checks of `getfield`, `putfield`, `getstatic` and `putstatic` (JVMS 6.5), for an instruction in `user` that
     /// found this field through `named`.
     pub fn check_use(&self, opcode: Opcode, named: &Arc<Class>, user: &Method) -> Result {
-        if self.is_static() != matches!(opcode, Opcode::Getstatic | Opcode::Putstatic) {
+        if !self.suits(opcode) {
             return Err(Fault::FieldKindMismatch { named: named.clone(), field: self.clone() }.into());
         }
-        if matches!(opcode, Opcode::Putfield | Opcode::Putstatic) && self.flags().contains(FieldFlags::FINAL) {
+        if !self.is_usable(opcode) {
             let initializer: &[u8] = if self.is_static() { b"<clinit>" } else { b"<init>" };
             if user.class != self.class || user.class.version().major >= 53 && user.name() != initializer {
                 return Err(Fault::FinalUpdate { named: named.clone(), field: self.clone(), user: user.clone() }.into());

@@ -1,0 +1,110 @@
+//! Answers questions about the class path as a whole: who has a package, and which copies a class has.
+
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::HashMap;
+use tenon_application::{Application, ClassEntry};
+use tenon_archive::{EntryId, Source};
+use tenon_classfile::{ClassFile, Rules, package_of};
+use tenon_link::{Class, Loader};
+
+pub(crate) struct Catalog<'a> {
+    pub(crate) application: &'a Application,
+    /// The first class of each package.
+    packages: OnceLock<HashMap<&'a [u8], ClassEntry>>,
+}
+
+impl<'a> Catalog<'a> {
+    pub(crate) fn new(application: &'a Application) -> Self {
+        Self { application, packages: OnceLock::new() }
+    }
+
+    /// The first jar or folder with a class in a package.
+    pub(crate) fn owner(&self, package: &[u8]) -> Option<&'a Arc<Source>> {
+        let packages = self.packages.get_or_init(|| {
+            let (mut packages, mut latest) = (HashMap::new(), None);
+            for entry in self.application.entries() {
+                let package = package_of(self.application.name_of(entry));
+                if latest.replace(package) != Some(package) {
+                    packages.entry(package).or_insert(entry);
+                }
+            }
+            packages
+        });
+        packages.get(package).map(|&entry| self.application.locate(entry).0)
+    }
+
+    /// Whether a missing class belongs to a library that is not there at all, rather than there in another version.
+    pub(crate) fn is_absent_library(&self, class: &[u8]) -> bool {
+        self.owner(package_of(class)).is_none() && self.application.jdk_module_of(package_of(class)).is_none()
+    }
+
+    /// Every copy of a class in any loader, in search order within each.
+    pub(crate) fn copies(&self, name: &[u8]) -> impl Iterator<Item = (&'a Arc<Source>, EntryId)> {
+        self.application.realms().iter().flat_map(move |realm| {
+            let class_path = &realm.class_path;
+            let copies = class_path
+                .find_class(name)
+                .into_iter()
+                .flat_map(|slot| std::iter::once(class_path.winner(slot)).chain(class_path.shadowed(slot)));
+            copies.map(|(source, id)| (&class_path.sources()[source], id))
+        })
+    }
+
+    /// The source of the copy of a class that a loader defines.
+    pub(crate) fn source_in(&self, loader: &Loader, name: &[u8]) -> Option<&'a Arc<Source>> {
+        let realm = self.application.realm_of(loader)?;
+        let slot = self.application.realms()[realm].class_path.find_class(name)?;
+        Some(self.application.locate(ClassEntry { realm, slot }).0)
+    }
+
+    /// The jars other than the one that a class came from whose copy of it passes a test.
+    pub(crate) fn rivals(&self, class: &Class, works: impl Fn(&Source, &ClassFile) -> bool) -> Vec<&'a Arc<Source>> {
+        self.rivals_by_name(class.name(), self.application.source_of(class), works)
+    }
+
+    pub(crate) fn rivals_by_name(
+        &self,
+        name: &[u8],
+        winner: Option<&Arc<Source>>,
+        works: impl Fn(&Source, &ClassFile) -> bool,
+    ) -> Vec<&'a Arc<Source>> {
+        let others = self.copies(name).filter(|(source, _)| winner.is_none_or(|winner| !Arc::ptr_eq(winner, source)));
+        others
+            .filter(|(source, _)| self.read(source, name).is_some_and(|file| works(source, &file)))
+            .map(|it| it.0)
+            .collect()
+    }
+
+    /// A source's copy of a class, if this JDK would accept its format.
+    pub(crate) fn read(&self, source: &Source, name: &[u8]) -> Option<ClassFile> {
+        let mut bytes = Vec::new();
+        source.read_named(&[name, b".class"].concat(), &mut bytes).ok().filter(|found| *found)?;
+        let rules: Rules = self.application.linking().rules(&self.application.realms()[0].loader, false);
+        ClassFile::parse(bytes, Some(name), rules).ok()
+    }
+}
+
+/// The part of a class's package that names its library: `org/slf4j`, `com/google/gson`, `javax/servlet`.
+pub(crate) fn library_of(class: &[u8]) -> &[u8] {
+    const HOSTS: &[&[u8]] = &[
+        b"apache",
+        b"google",
+        b"sun",
+        b"eclipse",
+        b"codehaus",
+        b"github",
+        b"jboss",
+        b"fasterxml",
+        b"springframework",
+        b"commons",
+        b"glassfish",
+    ];
+    let package = package_of(class);
+    let segments: Vec<_> = package.split(|&byte| byte == b'/').collect();
+    let is_domain =
+        matches!(segments[0], b"javax" | b"jakarta" | b"java") || segments[0].len() <= 3 && segments[0] != b"lib";
+    let count =
+        1 + usize::from(is_domain) + segments.iter().skip(1).take_while(|segment| HOSTS.contains(segment)).count();
+    &package[..segments.iter().take(count).map(|segment| segment.len() + 1).sum::<usize>() - 1]
+}

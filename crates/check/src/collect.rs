@@ -1,0 +1,168 @@
+//! Gathers what the search and the sweep found into one finding for each root cause.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashSet;
+use indexmap::IndexMap;
+use tenon_application::ClassEntry;
+use tenon_link::{Class, Fault, Method};
+
+use crate::catalog::Catalog;
+use crate::diagnosis::{Referrer, explain};
+use crate::exposure::{Exposure, Step, expose};
+use crate::failure::Failure;
+use crate::program::{MethodId, Place, Program};
+use crate::reach::{Reach, Subject};
+use crate::severity::{Grade, Grader};
+use crate::site::{self, Sites};
+use crate::sweep::Flaws;
+use crate::{Finding, Site};
+
+/// A root cause, as its gravest site shows it.
+struct Cause {
+    grade: Grade,
+    failure: Failure,
+    /// The class at the gravest site.
+    user: Option<ClassEntry>,
+    path: Vec<Site>,
+    sites: Vec<(Grade, Site)>,
+}
+
+struct Collector<'a> {
+    program: &'a Program<'a>,
+    reach: &'a Reach,
+    grader: Grader<'a>,
+    sites: Sites<'a>,
+    causes: IndexMap<String, Cause, RandomState>,
+}
+
+pub(crate) fn findings<'a>(program: &'a Program<'a>, reach: &'a Reach, flaws: Vec<Flaws>) -> Vec<Finding> {
+    let grader = Grader::new(Catalog::new(program.application), reach);
+    let mut collector =
+        Collector { program, reach, grader, sites: Sites::new(program.application), causes: IndexMap::default() };
+    let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
+    errors.sort_unstable();
+    errors.dedup();
+    for name in errors {
+        if let Some(error) = program.jdk_class(name) {
+            collector.add_reached(name, &expose(program, reach, &error));
+        }
+    }
+    let called: HashSet<MethodId> = reach
+        .nodes
+        .iter()
+        .filter_map(|node| if let Subject::Dispatch(_, method) = node.subject { Some(method) } else { None })
+        .collect();
+    flaws.into_iter().for_each(|flaws| collector.add_unreached(flaws, &called));
+    collector.finish()
+}
+
+impl<'a> Collector<'a> {
+    fn referrer(&self, entry: Option<ClassEntry>) -> Option<Referrer<'a>> {
+        let application = self.program.application;
+        entry.map(|entry| Referrer { source: application.locate(entry).0, class: Some(application.name_of(entry)) })
+    }
+
+    fn site(&mut self, place: Place) -> Site {
+        self.sites.at(&self.program.class(place.method.class), place.method.index, place.pc)
+    }
+
+    /// Adds a site to its root cause, and gives that if the site is the first of its gravity.
+    fn add(
+        &mut self,
+        failure: &Failure,
+        user: Option<ClassEntry>,
+        grade: Grade,
+        site: Option<Site>,
+    ) -> Option<&mut Cause> {
+        let fresh = || Cause { grade, failure: failure.clone(), user, path: Vec::new(), sites: Vec::new() };
+        let cause = self.causes.entry(failure.cause()).or_insert_with(fresh);
+        let is_gravest = grade < cause.grade || cause.sites.is_empty() && grade == cause.grade;
+        if is_gravest {
+            (cause.grade, cause.failure, cause.user) = (grade, failure.clone(), user);
+        }
+        cause.sites.extend(site.map(|site| (grade, site)));
+        is_gravest.then_some(cause)
+    }
+
+    fn add_reached(&mut self, error: &str, exposure: &Exposure) {
+        let reach = self.reach;
+        let mut shortest: IndexMap<String, (Grade, usize, Step), RandomState> = IndexMap::default();
+        for hit in exposure.hits.iter().map(|&number| &exposure.steps[number as usize]) {
+            let Subject::Failure(number) = reach.nodes[hit.node.index()].subject else { continue };
+            let Some((_, edge)) = exposure.edge(reach, hit) else { continue };
+            let failure = &reach.failures[number as usize];
+            if failure.java_class() != error {
+                continue;
+            }
+            // Reflection fails on behalf of the code that passed it the name.
+            let places: Vec<_> =
+                exposure.places_back(reach, hit).skip(edge.through.as_ref().map_or(0, |it| it.len())).collect();
+            let user = places.first().and_then(|place| ClassEntry::of(&self.program.class(place.method.class)));
+            let referrer = self.referrer(user);
+            let grade = self.grader.reached(failure, referrer, hit, edge.manner);
+            let site = places.first().map(|&place| self.site(place));
+            self.add(failure, user, grade, site);
+            let best = shortest.entry(failure.cause()).or_insert((grade, usize::MAX, *hit));
+            if (grade, places.len()) < (best.0, best.1) {
+                *best = (grade, places.len(), *hit);
+            }
+        }
+        for (cause, (_, _, hit)) in shortest {
+            let inner = exposure.edge(reach, &hit).and_then(|(_, edge)| edge.through.as_ref()).map_or(0, |it| it.len());
+            let mut path: Vec<_> =
+                exposure.places_back(reach, &hit).skip(inner).map(|place| self.site(place)).collect();
+            path.reverse();
+            self.causes[&cause].path = path;
+        }
+    }
+
+    fn add_unreached(&mut self, flaws: Flaws, called: &HashSet<MethodId>) {
+        let (entry, referrer) = (Some(flaws.entry), self.referrer(Some(flaws.entry)));
+        for flaw in flaws.failures {
+            let method =
+                flaws.class.as_ref().zip(flaw.method).map(|(class, index)| MethodId { class: class.id(), index });
+            // In a method that runs, a failure that was not met is in code that cannot run.
+            let node = method.and_then(|method| self.reach.node(Subject::Method(method)));
+            let failure = Failure::Link(flaw.error);
+            let grade = self.grader.unreached(&failure, referrer, node.is_some_and(|node| node.has_guard));
+            self.add(&failure, entry, grade, Some(flaw.site));
+        }
+        let Some(class) = &flaws.class else { return };
+        for method in
+            flaws.unimplemented.iter().filter(|it| called.contains(&MethodId { class: it.class.id(), index: it.index }))
+        {
+            if let Some(failure) = unimplemented(class, method) {
+                let grade = self.grader.unreached(&failure, referrer, false);
+                self.add(&failure, entry, grade, Some(site::whole(self.program.application, flaws.entry)));
+            }
+        }
+    }
+
+    fn finish(mut self) -> Vec<Finding> {
+        let release = self.program.application.release();
+        let mut findings = Vec::new();
+        for (name, Cause { grade, failure, user, path, mut sites }) in std::mem::take(&mut self.causes) {
+            let mut finding =
+                Finding::new(&name, grade, failure.java_class(), failure.message(release), failure.phase());
+            sites.sort_by(|a, b| (Some(&a.1) != path.last(), a.0, &a.1).cmp(&(Some(&b.1) != path.last(), b.0, &b.1)));
+            let mut seen = HashSet::new();
+            let is_first: Vec<bool> = sites.iter().map(|(_, site)| seen.insert(site)).collect();
+            drop(seen);
+            finding.sites = sites.into_iter().zip(is_first).filter(|it| it.1).map(|it| it.0.1).collect();
+            finding.path = path;
+            let referrer = self.referrer(user);
+            finding.diagnosis = explain(&self.grader.catalog, &mut self.grader.declarations, &failure, referrer);
+            if let Some(Fault::Verify { error, .. }) = failure.fault() {
+                finding.bytecode = Some(error.clone());
+            }
+            findings.push(finding);
+        }
+        findings
+    }
+}
+
+fn unimplemented(class: &Arc<Class>, method: &Method) -> Option<Failure> {
+    class.select(method).into_method(class, method).err().map(Failure::Link)
+}

@@ -1,0 +1,92 @@
+//! Explains a class that is not there.
+
+use tenon_classfile::{dotted, package_of};
+
+use super::Referrer;
+use crate::Diagnosis;
+use crate::catalog::{Catalog, library_of};
+use crate::dependency::{Declarations, Stance};
+
+/// The packages that left the JDK in 11 (JEP 320) and 15 (JEP 372), and the artifacts that have them now.
+const LEFT_THE_JDK: &[(&str, &str)] = &[
+    ("javax/xml/bind/", "jakarta.xml.bind:jakarta.xml.bind-api:2.3.3"),
+    ("javax/xml/ws/", "jakarta.xml.ws:jakarta.xml.ws-api:2.3.3"),
+    ("javax/xml/soap/", "jakarta.xml.soap:jakarta.xml.soap-api:1.4.2"),
+    ("javax/jws/", "jakarta.jws:jakarta.jws-api:2.1.0"),
+    ("javax/activation/", "jakarta.activation:jakarta.activation-api:1.2.2"),
+    ("javax/annotation/PostConstruct", "jakarta.annotation:jakarta.annotation-api:1.3.5"),
+    ("javax/annotation/PreDestroy", "jakarta.annotation:jakarta.annotation-api:1.3.5"),
+    ("javax/annotation/Resource", "jakarta.annotation:jakarta.annotation-api:1.3.5"),
+    ("org/omg/", "org.glassfish.corba:glassfish-corba-omgapi"),
+    ("jdk/nashorn/", "org.openjdk.nashorn:nashorn-core"),
+];
+
+pub(super) fn explain(
+    catalog: &Catalog<'_>,
+    declarations: &mut Declarations,
+    name: &[u8],
+    referrer: Option<Referrer<'_>>,
+) -> Diagnosis {
+    let (application, package, class) = (catalog.application, package_of(name), dotted(name));
+    let user = referrer.map_or("the code that uses it", |referrer| referrer.source.label());
+    let stated = |fact: String, help: String| Diagnosis { explanation: vec![fact], help, ..Diagnosis::default() };
+    let holder = catalog.copies(name).next().map(|(source, _)| source.label());
+
+    if let Some(module) = application.jdk_module_of(package) {
+        let release = application.release();
+        return match holder {
+            Some(jar) => stated(
+                format!(
+                    "{jar} has {class}, but the JDK's module {module} owns its package, so no jar is searched for it"
+                ),
+                format!("use a version of {user} that does not add classes to {}", dotted(package)),
+            ),
+            None => stated(
+                format!("JDK {release} has no {class}"),
+                format!("use a version of {user} made for Java {release}, or run on the Java that it was built for"),
+            ),
+        };
+    }
+    if let Some(jar) = holder {
+        return stated(
+            format!("{jar} has {class}, but the loader of {user} does not search it"),
+            format!("put {jar} and {user} in the same loader, or {jar} in a parent of that of {user}"),
+        );
+    }
+    if let Some(owner) = catalog.owner(package).map(|source| source.label()) {
+        let fact = format!("the package {} comes from {owner}, which has no {class}", dotted(package));
+        let help = match owner == user {
+            true => format!("{owner} is incomplete: rebuild it, or add the jar that has the rest of the package"),
+            false => format!("use the version of {owner} that {user} was built against"),
+        };
+        return Diagnosis { winner: Some(owner.into()), ..stated(fact, help) };
+    }
+
+    let library = dotted(library_of(name));
+    let renamed = [("javax/", "jakarta/"), ("jakarta/", "javax/")].into_iter().find_map(|(old, new)| {
+        let other = [new.as_bytes(), name.strip_prefix(old.as_bytes())?].concat();
+        catalog.copies(&other).next().map(|(source, _)| (source.label(), dotted(&other), new.trim_end_matches('/')))
+    });
+    let removed = LEFT_THE_JDK.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
+    let declared = referrer.map(|referrer| declarations.stance(referrer.source, package));
+    let fact = format!("no jar has the package {}", dotted(package));
+    let diagnosis = match (renamed, removed, declared) {
+        (Some((jar, other, namespace)), ..) => stated(
+            format!("{fact}; {jar} has {other} instead"),
+            format!("use a version of {user} made for the {namespace} namespace"),
+        ),
+        (_, Some((_, artifact)), _) => {
+            stated(format!("{fact}, which is no longer part of the JDK"), format!("add {artifact}"))
+        }
+        (.., Some((Stance::Optional, dependency))) => stated(
+            format!("{fact}, which {user} treats as optional"),
+            format!(
+                "add {} if this feature is used",
+                dependency.unwrap_or_else(|| format!("the jar that has {class}"))
+            ),
+        ),
+        (.., Some((_, Some(dependency)))) => stated(fact, format!("add {dependency}, which {user} depends on")),
+        _ => stated(fact, format!("add the jar that has {class}")),
+    };
+    Diagnosis { library: Some(library), ..diagnosis }
+}

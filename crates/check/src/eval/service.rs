@@ -1,0 +1,97 @@
+//! `ServiceLoader`: the providers that it finds, and what making each one does.
+
+use std::sync::Arc;
+
+use tenon_archive::parse_service_file;
+use tenon_classfile::{ClassFlags, MethodFlags, Signature, dotted, encode};
+use tenon_link::{Cause, Class};
+
+use super::flow::Run;
+use super::{Act, Arguments, Listing, Manner, Shape, Value, listing_failure};
+use crate::failure::Failure;
+use crate::program::{Program, is_jdk};
+
+impl Run<'_, '_> {
+    pub(super) fn load_service(&mut self, arguments: &[Value]) -> Option<Value> {
+        let service =
+            arguments.iter().find_map(|it| if let Shape::Class(class) = it.shape { Some(class) } else { None });
+        let Some(service) = service else {
+            self.act(Act::Unfollowed, Manner::empty());
+            return self.passing(Shape::Object.into());
+        };
+        let realm = match arguments.last().map(|loader| loader.shape) {
+            Some(Shape::Loader(realm)) => realm as usize,
+            _ => self.program.application.main_realm(),
+        };
+        // Providers are made as the result is iterated, so the handlers that count are those around that.
+        let (here, pool) = (self.pc, self.body.file.pool());
+        let iterates = |index| {
+            pool.member_ref(index).is_some_and(|it| matches!(it.signature.name, b"next" | b"findFirst" | b"forEach"))
+        };
+        let mut later = self.code.instructions().filter(|instruction| instruction.pc > here);
+        self.pc = later.find(|instruction| instruction.pool_index().is_some_and(iterates)).map_or(here, |it| it.pc);
+        for act in provider_acts(self.program, realm, &self.program.class(service)) {
+            let manner = if matches!(act, Act::Call(..)) { Manner::WRAPPED } else { Manner::empty() };
+            self.act(act, manner | Manner::REFLECTED | Manner::INDIRECT);
+        }
+        self.pc = here;
+        self.passing(Shape::Object.into())
+    }
+}
+
+/// What iterating over a service's providers does.
+pub(crate) fn provider_acts(program: &Program<'_>, realm: usize, service: &Arc<Class>) -> Vec<Act> {
+    let application = program.application;
+    let file_name = format!("META-INF/services/{service}");
+    let refusal =
+        |problem: String, missing| Act::Fail(Failure::Provider { message: format!("{service}: {problem}"), missing });
+    let mut acts = Vec::new();
+    for class_path in application.search_order(realm).into_iter().map(|realm| &application.realms()[realm].class_path) {
+        for (source, id) in class_path.resources(file_name.as_bytes()) {
+            let (source, mut bytes) = (&class_path.sources()[source], Vec::new());
+            let names = source.read(id, &mut bytes).map_err(|it| it.to_string());
+            match names.and_then(|()| parse_service_file(&bytes).map_err(|it| format!("{}: {it}", source.label()))) {
+                Ok(names) => names.iter().for_each(|name| {
+                    match provider(program, realm, service, &encode(&name.replace('.', "/"))) {
+                        Ok(making) => acts.extend(making),
+                        Err((problem, missing)) => acts.push(refusal(problem, missing)),
+                    }
+                }),
+                Err(problem) => acts.push(refusal(problem, None)),
+            }
+        }
+    }
+    acts
+}
+
+type Refusal = (String, Option<Arc<[u8]>>);
+
+fn provider(program: &Program<'_>, realm: usize, service: &Class, name: &[u8]) -> Result<Vec<Act>, Refusal> {
+    let shown = dotted(name);
+    let class = match program.linking.load(&program.application.realms()[realm].loader, name, Cause::Request) {
+        Ok(class) if is_jdk(&class) => return Ok(Vec::new()),
+        Ok(class) => class,
+        Err(error) => {
+            let failure = Failure::from(error);
+            return match failure.missing_class() == Some(name) {
+                true => Err((format!("Provider {shown} not found"), Some(name.into()))),
+                false => Ok(vec![Act::Fail(failure)]),
+            };
+        }
+    };
+    if !class.is_subtype_of(service) {
+        return Err((format!("{shown} not a subtype"), None));
+    }
+    if let Some(error) = listing_failure(program, &class, Listing::Constructors { public_only: true }) {
+        return Ok(vec![Act::Fail(error.into())]);
+    }
+    let constructor = class.declared_method(Signature::new(b"<init>", b"()V"));
+    let Some(constructor) = constructor.filter(|it| it.flags().contains(MethodFlags::PUBLIC)) else {
+        return Err((format!("{shown} Unable to get public no-arg constructor"), None));
+    };
+    if class.flags().contains(ClassFlags::ABSTRACT) {
+        return Err((format!("Provider {shown} could not be instantiated"), None));
+    }
+    let id = program.id(&class);
+    Ok(vec![Act::Initialize(id), Act::Call(program.method_id(&constructor), Arguments::new()), Act::Instantiate(id)])
+}

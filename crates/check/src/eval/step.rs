@@ -1,0 +1,446 @@
+//! The effect of one instruction on what is known.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
+use tenon_classfile::{Constant, Flow, Instruction, Opcode, Operand, Pc, PoolIndex, ReferenceKind, Signature, text};
+use tenon_link::{Cause, Class, LinkError};
+
+use super::flow::Run;
+use super::value::is_class_like;
+use super::{Act, Arguments, Basis, Lambda, Manner, Shape, Throws, Value};
+use crate::failure::Failure;
+use crate::program::{Program, is_jdk};
+use crate::references::Target;
+
+/// The longest array whose elements are tracked: a list of parameter types.
+const LONGEST_LIST: i32 = 8;
+
+impl Run<'_, '_> {
+    pub(super) fn pop(&mut self, kind: Kind) -> Value {
+        let at = self.state.slots.len().saturating_sub(kind.slots()).max(self.locals);
+        let value = self.state.slots.get(at).copied().unwrap_or_default();
+        self.state.slots.truncate(at);
+        value
+    }
+
+    pub(super) fn pop_slots(&mut self, count: usize) -> Arguments {
+        let at = self.state.slots.len().saturating_sub(count).max(self.locals);
+        self.state.slots.drain(at..).collect()
+    }
+
+    pub(super) fn push(&mut self, kind: Kind, value: Value) {
+        self.state.slots.push(value);
+        if kind.slots() == 2 {
+            self.state.slots.push(Value::UNKNOWN);
+        }
+    }
+
+    fn local(&mut self, index: u16) -> Option<&mut Value> {
+        self.state.slots[..self.locals].get_mut(usize::from(index))
+    }
+
+    /// Evaluates an instruction, and tells whether control falls through to the next.
+    #[inline]
+    pub(super) fn step(&mut self, instruction: &Instruction<'_>) -> bool {
+        let opcode = instruction.opcode;
+        if let Some(index) = instruction.pool_index() {
+            return self.refer(instruction, index);
+        }
+        let Some(effect) = opcode.effect() else {
+            match opcode.shuffle() {
+                Some((count, order)) => {
+                    let taken = self.pop_slots(count);
+                    self.state
+                        .slots
+                        .extend(order.iter().map(|&at| taken.get(usize::from(at)).copied().unwrap_or_default()));
+                }
+                None => self.subroutine(instruction),
+            }
+            return true;
+        };
+        let mut operands = [Value::UNKNOWN; 3];
+        for (at, &kind) in effect.pops().iter().enumerate().rev() {
+            operands[at] = self.pop(kind);
+        }
+        let result = match instruction.operand {
+            _ if opcode.flow() != Flow::Next => {
+                self.transfer(instruction, &operands[..effect.pops().len()]);
+                return false;
+            }
+            Operand::Local(index) if opcode.is_load() => self.local(index).copied().unwrap_or_default(),
+            Operand::Local(index) => {
+                self.local(index).into_iter().for_each(|local| *local = operands[0]);
+                return true;
+            }
+            Operand::Increment(index, _) => {
+                self.local(index).into_iter().for_each(|local| *local = Value::new(Shape::Unknown, local.basis));
+                return true;
+            }
+            Operand::Int(value) => match effect.push {
+                Some(Kind::Int) => Shape::Int(value).into(),
+                Some(Kind::Float | Kind::Double) => Shape::Real((value as f32).to_bits()).into(),
+                Some(Kind::Reference) => Shape::Object.into(),
+                _ => Value::UNKNOWN,
+            },
+            _ => self.compute(opcode, operands),
+        };
+        if Self::opcode_throws(opcode) && !(opcode == Opcode::Aastore && matches!(operands[0].shape, Shape::List(_))) {
+            self.may_throw(Throws::OTHER, false);
+        }
+        if let Some(kind) = effect.push {
+            self.push(kind, result);
+        }
+        true
+    }
+
+    fn subroutine(&mut self, instruction: &Instruction<'_>) {
+        self.state.slots.push(Value::UNKNOWN);
+        instruction.targets().for_each(|target| self.branch(&[], Some(target as Pc), Basis::Code));
+        self.state.slots.pop();
+    }
+
+    fn compute(&mut self, opcode: Opcode, [a, b, c]: [Value; 3]) -> Value {
+        use Opcode::*;
+        use Shape::{Int, List, Real};
+        let shape = match (opcode, a.shape, b.shape) {
+            (AconstNull, ..) => Shape::Null,
+            (Iadd, Int(x), Int(y)) => Int(x.wrapping_add(y)),
+            (Isub, Int(x), Int(y)) => Int(x.wrapping_sub(y)),
+            (Iand, Int(x), Int(y)) => Int(x & y),
+            (Ior, Int(x), Int(y)) => Int(x | y),
+            (Ixor, Int(x), Int(y)) => Int(x ^ y),
+            (F2d | D2f, Real(bits), _) => Real(bits),
+            (F2i | D2i, Real(bits), _) if a.basis == Basis::Probe => Int(f32::from_bits(bits) as i32),
+            (Fcmpl | Fcmpg | Dcmpl | Dcmpg, Real(x), Real(y)) if a.basis.max(b.basis) == Basis::Probe => {
+                f32::from_bits(x).partial_cmp(&f32::from_bits(y)).map_or(Shape::Unknown, |order| Int(order as i32))
+            }
+            (Arraylength, List(_), _) => {
+                self.evaluator.constants.list_of(a).map_or(Shape::Unknown, |it| Int(it.len() as i32))
+            }
+            // Any other array may have been written through another reference.
+            (Aaload, List(_), Int(index)) if a.basis == Basis::Probe => {
+                let list = self.evaluator.constants.list_of(a);
+                list.and_then(|list| list.get(usize::try_from(index).ok()?).copied()).unwrap_or_default().shape
+            }
+            (Aastore, List(_), _) => {
+                self.store_element(a, b, c);
+                Shape::Unknown
+            }
+            _ => Shape::Unknown,
+        };
+        Value::new(shape, a.basis.max(b.basis))
+    }
+
+    /// Follows an array initializer, which keeps the array on top of the stack.
+    fn store_element(&mut self, array: Value, index: Value, element: Value) {
+        let mut list = self.evaluator.constants.list_of(array).map(|list| list.to_vec()).unwrap_or_default();
+        let updated = match index.shape {
+            Shape::Int(index) if (0..list.len() as i32).contains(&index) => {
+                list[index as usize] = element;
+                self.evaluator.constants.list(&list)
+            }
+            _ => Shape::Object,
+        };
+        if let Some(top) = self.state.slots[self.locals..].last_mut().filter(|top| **top == array) {
+            *top = updated.into();
+        }
+    }
+
+    fn transfer(&mut self, instruction: &Instruction<'_>, operands: &[Value]) {
+        let first = operands.first().copied().unwrap_or_default();
+        let basis = operands.iter().map(|operand| operand.basis).max().unwrap_or_default();
+        match (instruction.opcode.flow(), instruction.operand) {
+            (Flow::Return, _) => self.leave(first),
+            (Flow::Throw, _) => match first.shape {
+                Shape::Instance(class) => self.throw(&self.program.class(class)),
+                _ => self.may_throw(Throws::all(), false),
+            },
+            (Flow::Jump, Operand::Target(target)) => self.jump(target as Pc),
+            (Flow::Branch, Operand::Target(target)) => {
+                let targets = [instruction.next_pc(), target as Pc];
+                let taken = is_taken(instruction.opcode, operands);
+                let basis = if taken.is_none() && basis == Basis::Setting { Basis::Code } else { basis };
+                self.branch(&targets, taken.map(|taken| targets[usize::from(taken)]), basis);
+            }
+            (_, Operand::Switch(switch)) => {
+                let targets: SmallVec<[Pc; 16]> = instruction.targets().map(|target| target as Pc).collect();
+                let chosen = match first.shape {
+                    Shape::Int(key) => {
+                        Some(switch.cases().find(|case| case.0 == key).map_or(switch.default(), |case| case.1))
+                    }
+                    _ => None,
+                };
+                self.branch(&targets, chosen.map(|target| target as Pc), basis);
+            }
+            _ => {}
+        }
+    }
+
+    /// Evaluates an instruction that names a constant.
+    fn refer(&mut self, instruction: &Instruction<'_>, index: PoolIndex) -> bool {
+        use Opcode::*;
+        let (body, opcode) = (self.body, instruction.opcode);
+        let pool = body.file.pool();
+        let (inputs, output) = match (opcode, instruction.operand) {
+            (Ldc | LdcW | New, _) => (0, Some(Kind::Reference)),
+            (Ldc2W, _) => (0, Some(Kind::Double)),
+            (Anewarray | Checkcast | Instanceof, _) => (1, Some(Kind::Reference)),
+            (_, Operand::Dimensions(_, dimensions)) => (dimensions.into(), Some(Kind::Reference)),
+            _ => stack_effect(opcode, pool.name_and_type(pool.operands(index).1).descriptor),
+        };
+        let arguments = self.pop_slots(inputs);
+        let first = arguments.first().copied().unwrap_or_default();
+        let result = match body.target(self.program.linking, self.method.index, opcode, index) {
+            // These resolve nothing for null.
+            _ if matches!(opcode, Checkcast | Instanceof)
+                && first.shape == Shape::Null
+                && first.basis != Basis::Setting =>
+            {
+                Some(if opcode == Checkcast { first } else { Value::new(Shape::Int(0), first.basis) })
+            }
+            Err(error) => self.unresolved(opcode, index, error),
+            Ok(target) => match &*target {
+                Target::Class(class) => self.use_class(opcode, class, first),
+                Target::Field { field, .. } => self.use_field(opcode, field, &arguments),
+                Target::Method { named, method } => self.call(opcode, named, method, arguments),
+                Target::Plain => Some(self.plain_constant(pool.get(index))),
+                Target::Handle(..) => Some(self.use_handles(std::slice::from_ref(&*target))),
+                Target::Dynamic(parts) => Some(self.use_dynamic(index, parts, &arguments)),
+            },
+        };
+        if let (Some(value), Some(kind)) = (result, output) {
+            self.push(kind, value);
+        }
+        result.is_some()
+    }
+
+    fn unresolved(&mut self, opcode: Opcode, index: PoolIndex, error: LinkError) -> Option<Value> {
+        use Opcode::*;
+        let failure = Failure::Link(error);
+        let is_constructor = self.body.file.pool().member_ref(index).is_some_and(|it| it.signature.is_constructor());
+        let needs_instance =
+            matches!(opcode, Invokevirtual | Invokeinterface | Getfield | Putfield | Checkcast) || is_constructor;
+        if !needs_instance || failure.missing_class().is_none() {
+            return self.fail(failure, Manner::empty()).then_some(Value::UNKNOWN);
+        }
+        if opcode == Checkcast {
+            // Null passes, and there is no other value of a class that cannot be loaded.
+            self.act(Act::Fail(failure), Manner::SECONDARY);
+            self.may_throw(Throws::LINKAGE, false);
+            return Some(Value::UNKNOWN);
+        }
+        self.fail(failure, Manner::SECONDARY).then_some(Value::UNKNOWN)
+    }
+
+    fn plain_constant(&mut self, constant: Constant<'_>) -> Value {
+        Value::from(match constant {
+            Constant::Integer(value) => Shape::Int(value),
+            Constant::Float(value) => Shape::Real(value.to_bits()),
+            Constant::Double(value) => Shape::Real((value as f32).to_bits()),
+            Constant::String { value } => {
+                let string = text(self.body.file.pool().utf8(value));
+                if is_class_like(&string) {
+                    self.mention(string.replace('.', "/").as_bytes());
+                }
+                self.evaluator.constants.text(&string)
+            }
+            _ => Shape::Unknown,
+        })
+    }
+
+    fn mention(&mut self, name: &[u8]) {
+        let loaded = self.program.linking.load(self.body.class.loader(), name, Cause::Request);
+        if let Some(class) = loaded.ok().filter(|class| !is_jdk(class)) {
+            self.act(Act::Mention(self.program.id(&class)), Manner::INDIRECT);
+        }
+    }
+
+    fn use_class(&mut self, opcode: Opcode, class: &Arc<Class>, operand: Value) -> Option<Value> {
+        let id = self.program.id(class);
+        Some(match (opcode, operand.shape) {
+            (Opcode::New, _) => {
+                if !self.allocated.contains(&id) && self.signature.is_constructor() {
+                    self.allocated.push(id);
+                }
+                self.initialize(class, Manner::empty()).then_some(Shape::Instance(id))?.into()
+            }
+            (Opcode::Checkcast, Shape::Instance(exact)) if self.program.class(exact).is_subtype_of(class) => operand,
+            (Opcode::Checkcast, shape) => {
+                self.may_throw(Throws::OTHER, false);
+                if let Shape::Instance(_) = shape { Value::UNKNOWN } else { operand }
+            }
+            (Opcode::Instanceof, Shape::Instance(exact)) => {
+                Value::new(Shape::Int(self.program.class(exact).is_subtype_of(class).into()), operand.basis)
+            }
+            (Opcode::Instanceof, _) => Value::UNKNOWN,
+            (Opcode::Anewarray, Shape::Int(length @ 0..=LONGEST_LIST)) if class.name() == b"java/lang/Class" => {
+                self.evaluator.constants.list(&[Value::UNKNOWN; LONGEST_LIST as usize][..length as usize]).into()
+            }
+            (Opcode::Anewarray | Opcode::Multianewarray, _) => Shape::Object.into(),
+            _ => {
+                if !is_jdk(class) && !class.is_array() && *class != self.body.class {
+                    self.act(Act::Mention(id), Manner::INDIRECT);
+                }
+                Shape::Class(id).into()
+            }
+        })
+    }
+
+    /// Links and initializes a class, and tells whether to go on.
+    pub(super) fn initialize(&mut self, class: &Arc<Class>, manner: Manner) -> bool {
+        // A class's code runs only once it and its superclasses are being initialized.
+        if is_jdk(class) || class.is_array() || self.body.class.is_subclass_of(class) {
+            return true;
+        }
+        if let Err(error) = self.program.linking.link(class) {
+            return self.fail(error.into(), manner);
+        }
+        self.act(Act::Initialize(self.program.id(class)), manner);
+        for class in class.lineage().take_while(|class| !is_jdk(class)) {
+            let Some(initializer) = class.declared_method(Signature::CLASS_INITIALIZER) else { continue };
+            let summary = self.evaluator.summary(self.program.method_id(&initializer), Arguments::new());
+            if let Some(doom) = summary.doom {
+                return self.meet(doom);
+            }
+            if summary.result.is_none() {
+                // It always throws, which is how some classes say that what they stand for is not there.
+                let error = self.program.jdk_class("java.lang.ExceptionInInitializerError");
+                return error
+                    .is_none_or(|error| self.meet(super::Doom { error: self.program.id(&error), is_absence: true }));
+            }
+            if !summary.throws.is_empty() {
+                self.may_throw(Throws::LINKAGE | Throws::OTHER, false);
+            }
+        }
+        true
+    }
+
+    fn use_handles(&mut self, targets: &[Target]) -> Value {
+        for act in targets.iter().flat_map(|target| handle_acts(self.program, target)) {
+            self.act(act, Manner::INDIRECT | Manner::CONDITIONAL);
+        }
+        Value::UNKNOWN
+    }
+
+    fn use_dynamic(&mut self, index: PoolIndex, parts: &[Target], arguments: &[Value]) -> Value {
+        let pool = self.body.file.pool();
+        let site = pool.name_and_type(pool.operands(index).1);
+        let bootstrap = match parts.first() {
+            Some(Target::Handle(_, target)) => match &**target {
+                Target::Method { method, .. } => method.class.name(),
+                _ => b"",
+            },
+            _ => b"",
+        };
+        match (bootstrap, parts) {
+            (b"java/lang/invoke/LambdaMetafactory", [_, _, implementation, ..]) => {
+                let name = MethodType(site.descriptor).result().and_then(FieldType::class_name).unwrap_or_default();
+                if let Ok(interface) = self.program.linking.resolve_class(&self.body.class, name) {
+                    let mut body = handle_acts(self.program, implementation);
+                    // What a lambda captures are the first arguments of its body.
+                    if let (Some(Act::Call(_, known)), Target::Handle(kind, _)) = (body.last_mut(), implementation)
+                        && *kind != ReferenceKind::NewInvokeSpecial
+                    {
+                        known.extend_from_slice(arguments);
+                    }
+                    let lambda = Lambda { interface: self.program.id(&interface), name: site.name.into(), body };
+                    self.act(Act::Lambda(Rc::new(lambda)), Manner::empty());
+                }
+                Shape::Object.into()
+            }
+            (b"java/lang/invoke/StringConcatFactory", _) => self.concatenation(index, site.descriptor, arguments),
+            _ => {
+                self.may_throw(Throws::all(), false);
+                if !bootstrap.starts_with(b"java/") {
+                    self.act(Act::Unfollowed, Manner::empty());
+                }
+                self.use_handles(parts)
+            }
+        }
+    }
+
+    /// Joins known strings, as code does that builds a class's name.
+    fn concatenation(&mut self, index: PoolIndex, descriptor: &[u8], arguments: &[Value]) -> Value {
+        self.may_throw(Throws::OTHER, false);
+        let (file, constants) = (&self.body.file, &mut self.evaluator.constants);
+        let recipe =
+            file.bootstrap_method(file.pool().operands(index).0.0).and_then(|method| method.arguments().next());
+        let parts: Option<Vec<_>> = arguments.iter().map(|&argument| constants.text_of(argument)).collect();
+        let (Some(recipe), Some(parts)) = (recipe, parts.filter(|_| descriptor.starts_with(b"(L"))) else {
+            return Shape::Object.into();
+        };
+        let (recipe, mut parts) = (text(file.pool().name(recipe)), parts.iter());
+        let joined: String =
+            recipe.split('\u{1}').flat_map(|fixed| [fixed, parts.next().map_or("", |part| part)]).collect();
+        let basis = arguments.iter().map(|argument| argument.basis).max().unwrap_or_default();
+        if recipe.contains('\u{2}') { Shape::Object.into() } else { Value::new(constants.text(&joined), basis) }
+    }
+}
+
+/// What invoking a method handle does.
+pub(crate) fn handle_acts(program: &Program<'_>, target: &Target) -> Vec<Act> {
+    use ReferenceKind::*;
+    let Target::Handle(kind, target) = target else { return Vec::new() };
+    let initialize = |class: &Arc<Class>| match program.linking.link(class) {
+        Ok(()) => Act::Initialize(program.id(class)),
+        Err(error) => Act::Fail(error.into()),
+    };
+    match (kind, &**target) {
+        (GetStatic | PutStatic, Target::Field { field, .. }) => vec![initialize(&field.class)],
+        (kind, Target::Method { named, method }) => {
+            let call = Act::Call(program.method_id(method), Arguments::new());
+            match kind {
+                InvokeStatic => vec![initialize(&method.class), call],
+                NewInvokeSpecial => vec![initialize(named), Act::Instantiate(program.id(named)), call],
+                InvokeVirtual | InvokeInterface if method.is_virtual() => {
+                    vec![Act::Dispatch(program.id(named), program.method_id(method))]
+                }
+                _ => vec![call],
+            }
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The slots that a field access or a call pops, and what it pushes.
+fn stack_effect(opcode: Opcode, descriptor: &[u8]) -> (usize, Option<Kind>) {
+    let field = FieldType(descriptor).kind();
+    match opcode {
+        Opcode::Getstatic => (0, Some(field)),
+        Opcode::Getfield => (1, Some(field)),
+        Opcode::Putstatic => (field.slots(), None),
+        Opcode::Putfield => (1 + field.slots(), None),
+        _ => {
+            let mut parameters = MethodType(descriptor).parameters();
+            let slots: usize = parameters.by_ref().map(|parameter| parameter.kind().slots()).sum();
+            let receiver = !matches!(opcode, Opcode::Invokestatic | Opcode::Invokedynamic);
+            (slots + usize::from(receiver), parameters.result().map(FieldType::kind))
+        }
+    }
+}
+
+/// Whether a conditional branch is taken; `None` if that is not known.
+fn is_taken(opcode: Opcode, operands: &[Value]) -> Option<bool> {
+    use Opcode::*;
+    let (a, b) = (operands.first()?.shape, operands.get(1).map_or(Shape::Int(0), |operand| operand.shape));
+    match (opcode, a, b) {
+        (Ifnull | Ifnonnull, ..) => Some(a.is_null()? == (opcode == Ifnull)),
+        (IfAcmpeq | IfAcmpne, Shape::Class(_), Shape::Class(_)) => Some((a == b) == (opcode == IfAcmpeq)),
+        (IfAcmpeq | IfAcmpne, ..) => {
+            let (a, b) = (a.is_null()?, b.is_null()?);
+            (a || b).then_some((a == b) == (opcode == IfAcmpeq))
+        }
+        (_, Shape::Int(a), Shape::Int(b)) => Some(match opcode {
+            Ifeq | IfIcmpeq => a == b,
+            Ifne | IfIcmpne => a != b,
+            Iflt | IfIcmplt => a < b,
+            Ifge | IfIcmpge => a >= b,
+            Ifgt | IfIcmpgt => a > b,
+            _ => a <= b,
+        }),
+        _ => None,
+    }
+}

@@ -1,0 +1,215 @@
+//! Finds the ways to each failure that no handler or probe guards, and the shortest of them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use tenon_link::Class;
+
+use crate::eval::{Level, Manner};
+use crate::handler::Catch;
+use crate::program::{Place, Program};
+use crate::reach::{Edge, NodeId, Reach, Subject};
+
+/// How many calls below it a catch-all, or a probe that could not be worked out, still counts as a guard.
+const NEAR: u8 = 3;
+
+/// What stands between an entry point and a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Shield {
+    None,
+    /// A probe that could not be worked out, this many calls from the end of its reach.
+    Probe(u8),
+    /// A catch-all, likewise.
+    CatchAll(u8),
+    /// A handler for this kind of error.
+    Handler,
+}
+
+impl Shield {
+    /// The shield one call further down.
+    fn deeper(self) -> Self {
+        match self {
+            Self::Probe(0) | Self::CatchAll(0) => Self::None,
+            Self::Probe(left) => Self::Probe(left - 1),
+            Self::CatchAll(left) => Self::CatchAll(left - 1),
+            other => other,
+        }
+    }
+}
+
+/// One step of a way from the root.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub(crate) node: NodeId,
+    /// The step before, and the position among its node's edges of the one taken.
+    pub(crate) previous: Option<(u32, u32)>,
+    pub(crate) level: Level,
+    pub(crate) shield: Shield,
+    /// Whether the way is taken on every run.
+    pub(crate) is_certain: bool,
+}
+
+/// The ways to the failures of one class of error.
+pub(crate) struct Exposure {
+    pub(crate) steps: Vec<Step>,
+    /// The steps that end in a failure: surest first, then shortest first.
+    pub(crate) hits: Vec<u32>,
+}
+
+struct Walk<'a> {
+    program: &'a Program<'a>,
+    reach: &'a Reach,
+    error: &'a Arc<Class>,
+    wrappers: Vec<Arc<Class>>,
+    exposure: Exposure,
+    /// The weakest shield with which each node has been reached.
+    weakest: Vec<Option<Shield>>,
+}
+
+/// Walks the graph for errors of one class: first along the ways that are certain, then along all.
+pub(crate) fn expose(program: &Program<'_>, reach: &Reach, error: &Arc<Class>) -> Exposure {
+    let wrappers = ["java.lang.reflect.InvocationTargetException", "java.util.ServiceConfigurationError"];
+    let mut walk = Walk {
+        program,
+        reach,
+        error,
+        wrappers: wrappers.into_iter().filter_map(|name| program.jdk_class(name)).collect(),
+        exposure: Exposure { steps: Vec::new(), hits: Vec::new() },
+        weakest: Vec::new(),
+    };
+    walk.breadth_first(true);
+    walk.breadth_first(false);
+    walk.exposure
+}
+
+impl Walk<'_> {
+    fn breadth_first(&mut self, is_certain: bool) {
+        self.weakest = vec![None; self.reach.nodes.len()];
+        let mut queues: [VecDeque<Step>; 3] = Default::default();
+        queues[0].push_back(Step {
+            node: NodeId::ROOT,
+            previous: None,
+            level: Level::Firm,
+            shield: Shield::None,
+            is_certain,
+        });
+        while let Some(step) = queues.iter_mut().find_map(VecDeque::pop_front) {
+            let (node, number) = (&self.reach.nodes[step.node.index()], self.exposure.steps.len() as u32);
+            if let Subject::Failure(_) = node.subject {
+                self.exposure.steps.push(step);
+                self.exposure.hits.push(number);
+                continue;
+            }
+            if !self.improves(&step) {
+                continue;
+            }
+            self.weakest[step.node.index()] = Some(step.shield);
+            self.exposure.steps.push(step);
+            let is_sole = node.edges.len() == 1 || !matches!(node.subject, Subject::Dispatch(..));
+            for (edge, position) in node.edges.iter().zip(0..) {
+                let is_sure = is_sole
+                    && edge.level == Level::Firm
+                    && !edge.manner.intersects(Manner::CONDITIONAL | Manner::PROBED);
+                if is_certain && !is_sure || self.weakest[edge.to.index()] == Some(Shield::None) {
+                    continue;
+                }
+                let level = if edge.manner.contains(Manner::PROBED) { Level::Optional } else { Level::Firm };
+                let next = Step {
+                    node: edge.to,
+                    previous: Some((number, position)),
+                    level: level.max(step.level).max(edge.level),
+                    shield: self.shield(&step, edge),
+                    is_certain,
+                };
+                if self.improves(&next) {
+                    // Only calls add to a path's length.
+                    match self.reach.nodes[edge.to.index()].subject {
+                        Subject::Method(_) => queues[next.level as usize].push_back(next),
+                        _ => queues[next.level as usize].push_front(next),
+                    }
+                }
+            }
+        }
+    }
+
+    fn improves(&self, step: &Step) -> bool {
+        self.weakest[step.node.index()].is_none_or(|weakest| step.shield < weakest)
+    }
+
+    /// The shield at the far end of an edge.
+    fn shield(&self, step: &Step, edge: &Edge) -> Shield {
+        if edge.manner.contains(Manner::DETACHED) {
+            return Shield::None;
+        }
+        let mut shield = step.shield;
+        if let Subject::Method(method) = self.reach.nodes[step.node.index()].subject {
+            if edge.manner.contains(Manner::PROBED) {
+                shield = shield.max(Shield::Probe(NEAR));
+            }
+            let inner = edge.through.iter().flat_map(|places| places.iter().copied());
+            for place in std::iter::once(Place { method, pc: edge.pc }).chain(inner) {
+                shield = shield.max(self.handlers(place, edge.manner));
+            }
+        }
+        match (shield, self.reach.nodes[edge.to.index()].subject) {
+            // A framework that catches all from code that it cannot know is not guarding that code.
+            (Shield::CatchAll(_), Subject::Method(callee)) if edge.manner.contains(Manner::INDIRECT) => {
+                let source = |class| self.program.application.source_of(&self.program.class(class)).map(Arc::as_ptr);
+                let catcher = edge.through.as_ref().and_then(|places| places.last()).map(|place| place.method);
+                match catcher.or_else(|| self.exposure.last_method(self.reach, step)) {
+                    Some(caller) if source(caller.class) == source(callee.class) => shield.deeper(),
+                    _ => Shield::None,
+                }
+            }
+            (_, Subject::Method(_)) => shield.deeper(),
+            _ => shield,
+        }
+    }
+
+    fn handlers(&self, place: Place, manner: Manner) -> Shield {
+        let wrappers = self.wrappers.iter().filter(|_| manner.contains(Manner::WRAPPED));
+        let is_linkage = self.error.name().ends_with(b"Error");
+        match self.program.catch_at(place, self.error) {
+            Catch::Specific => Shield::Handler,
+            Catch::All if !is_linkage => Shield::Handler,
+            Catch::All => Shield::CatchAll(NEAR),
+            Catch::None => match wrappers.map(|wrapper| self.program.catch_at(place, wrapper)).max() {
+                Some(Catch::All | Catch::Specific) => Shield::CatchAll(NEAR),
+                _ => Shield::None,
+            },
+        }
+    }
+}
+
+impl Exposure {
+    /// The steps of a way, from its end back to the root.
+    pub(crate) fn way_back(&self, end: &Step) -> impl Iterator<Item = Step> {
+        std::iter::successors(Some(*end), |step| step.previous.map(|(number, _)| self.steps[number as usize]))
+    }
+
+    /// The edge by which a step was reached, and the node that it leaves.
+    pub(crate) fn edge<'r>(&self, reach: &'r Reach, step: &Step) -> Option<(NodeId, &'r Edge)> {
+        let (number, position) = step.previous?;
+        let from = self.steps[number as usize].node;
+        Some((from, &reach.nodes[from.index()].edges[position as usize]))
+    }
+
+    fn last_method(&self, reach: &Reach, end: &Step) -> Option<crate::program::MethodId> {
+        self.way_back(end).find_map(|step| match reach.nodes[step.node.index()].subject {
+            Subject::Method(method) => Some(method),
+            _ => None,
+        })
+    }
+
+    /// The instructions along a way, from the last back to the entry point's.
+    pub(crate) fn places_back<'a>(&'a self, reach: &'a Reach, end: &Step) -> impl Iterator<Item = Place> + use<'a> {
+        let way: Vec<_> = self.way_back(end).collect();
+        way.into_iter().filter_map(|step| self.edge(reach, &step)).flat_map(|(from, edge)| {
+            let outer = match reach.nodes[from.index()].subject {
+                Subject::Method(method) => Some(Place { method, pc: edge.pc }),
+                _ => None,
+            };
+            edge.through.iter().flat_map(|places| places.iter().rev().copied()).chain(outer)
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! What can go wrong at a site, and what makes two such things one root cause.
+
+use std::sync::Arc;
+
+use tenon_classfile::{dotted, text};
+use tenon_link::{ConstraintUse, Fault, LinkError, Phase, Selection};
+
+/// An exception that an instruction is sure to throw.
+#[derive(Clone, Debug)]
+pub(crate) enum Failure {
+    /// Loading, linking, resolution or selection fails.
+    Link(LinkError),
+    /// `Class.forName` or `loadClass` is given the internal name of a class that is not there.
+    NotFoundByName(Arc<[u8]>),
+    /// `ServiceLoader` meets a provider that it cannot use.
+    Provider { message: String, missing: Option<Arc<[u8]>> },
+}
+
+impl From<LinkError> for Failure {
+    fn from(error: LinkError) -> Self {
+        Self::Link(error)
+    }
+}
+
+impl Failure {
+    pub(crate) fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Link(error) => Some(error.fault()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn java_class(&self) -> &'static str {
+        match self {
+            Self::Link(error) => error.fault().java_class(),
+            Self::NotFoundByName(..) => "java.lang.ClassNotFoundException",
+            Self::Provider { .. } => "java.util.ServiceConfigurationError",
+        }
+    }
+
+    pub(crate) fn message(&self, release: u16) -> String {
+        match self {
+            Self::Link(error) => error.fault().message(release),
+            Self::NotFoundByName(name) => dotted(name),
+            Self::Provider { message, .. } => message.clone(),
+        }
+    }
+
+    pub(crate) fn phase(&self) -> Phase {
+        self.fault().map_or(Phase::Load, Fault::phase)
+    }
+
+    /// The class that is not there, if that is the cause.
+    pub(crate) fn missing_class(&self) -> Option<&[u8]> {
+        match self {
+            Self::NotFoundByName(name) => Some(name),
+            Self::Provider { missing, .. } => missing.as_deref(),
+            Self::Link(error) => match error.fault() {
+                Fault::NotFound { name, .. } => Some(name),
+                _ => None,
+            },
+        }
+    }
+
+    /// Names the root cause, without the site, a position in code, a jar or the JDK's wording.
+    pub(crate) fn cause(&self) -> String {
+        let subject = match self.fault() {
+            None => self.message(0),
+            Some(fault) => subject(fault),
+        };
+        format!("{} {subject}", self.java_class())
+    }
+}
+
+fn subject(fault: &Fault) -> String {
+    use Fault::*;
+    match fault {
+        NotFound { name, .. } | Format { name, .. } => text(name).into_owned(),
+        Verify { class, .. } | ClassDenied { class, .. } => class.binary_name(),
+        SupertypeDenied { parent, .. } | FinalSuperclass { parent, .. } | Sealed { parent, .. } => parent.binary_name(),
+        WrongSupertypeKind { parent: class, .. } | WrongClassKind { named: class, .. } => class.binary_name(),
+        FinalOverridden { overridden: method, .. } | MethodDenied { method, .. } | StaticMismatch { method, .. } => {
+            method.to_string()
+        }
+        NoSuchField { named, name, descriptor } | NoSuchMethod { named, name, descriptor, .. } => {
+            format!("{named}.{}:{}", text(name), text(descriptor))
+        }
+        FieldDenied { field, .. } | FieldKindMismatch { field, .. } | FinalUpdate { field, .. } => field.to_string(),
+        Constraint { name, usage } => {
+            let mut loaders = match usage {
+                ConstraintUse::Field { from, field } => [from, &field.class],
+                ConstraintUse::Call { from, method, .. } => [from, &method.class],
+                ConstraintUse::Override { method, overridden, .. } => [&method.class, &overridden.class],
+            }
+            .map(|class| class.loader().label());
+            loaders.sort_unstable();
+            format!("{} {}", text(name), loaders.join(" "))
+        }
+        Unselectable { receiver, resolved, selection: Selection::Abstract(_) } => {
+            format!("{receiver} {}{}", text(resolved.name()), text(resolved.descriptor()))
+        }
+        _ => fault.message(u16::MAX),
+    }
+}

@@ -1,0 +1,196 @@
+//! Matches virtual calls with the objects that can receive them: instances, lambdas, and the JDK's calls back.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tenon_classfile::descriptor::MethodType;
+use tenon_classfile::{Instructions, MethodFlags, Opcode, Operand, Pc};
+use tenon_link::{Class, ClassId, Method, Selection};
+
+use super::{NodeId, Search, Subject};
+use crate::eval::{Act, Action, Arguments, Lambda, Level, Manner};
+use crate::program::{MethodId, Place, is_jdk};
+use crate::references::Target;
+
+/// What has been seen of one class or interface.
+#[derive(Default)]
+pub(super) struct Type {
+    /// The instantiated classes that are subtypes of it.
+    instances: Vec<Arc<Class>>,
+    lambdas: Vec<Rc<Lambda>>,
+    /// The virtual calls that name it.
+    calls: Vec<(NodeId, Method)>,
+    /// If it is the JDK's, the methods that the JDK may call on a subtype.
+    callbacks: Option<Rc<[Method]>>,
+}
+
+const VIRTUAL: Manner = Manner::INDIRECT;
+
+impl Search<'_> {
+    fn type_of(&mut self, class: &Class) -> &mut Type {
+        self.types.entry(class.id()).or_default()
+    }
+
+    pub(super) fn visit_dispatch(&mut self, node: NodeId, named: ClassId, method: MethodId) {
+        let method = self.program.method(method);
+        let seen = self.types.entry(named).or_default();
+        seen.calls.push((node, method.clone()));
+        let (instances, lambdas) = (std::mem::take(&mut seen.instances), seen.lambdas.clone());
+        instances.iter().for_each(|class| self.select(node, class, &method));
+        self.types.entry(named).or_default().instances = instances;
+        lambdas.iter().for_each(|lambda| self.select_in_lambda(node, lambda, &method));
+    }
+
+    pub(super) fn visit_instance(&mut self, node: NodeId, class: ClassId) {
+        let class = self.program.class(class);
+        for supertype in class.lineage().chain(class.all_interfaces()) {
+            let seen = self.type_of(supertype);
+            seen.instances.push(class.clone());
+            let calls = std::mem::take(&mut seen.calls);
+            calls.iter().for_each(|(call, method)| self.select(*call, &class, method));
+            self.type_of(supertype).calls = calls;
+            if is_jdk(supertype) {
+                self.call_back(node, &class, supertype);
+            }
+        }
+    }
+
+    fn select(&mut self, call: NodeId, receiver: &Arc<Class>, resolved: &Method) {
+        let act = match receiver.select(resolved).into_method(receiver, resolved) {
+            Ok(method) if is_jdk(&method.class) => return,
+            Ok(method) => {
+                // Classes that are instantiated one after another often inherit the same method.
+                let subject = Subject::Method(self.program.method_id(&method));
+                let nodes = &self.reach.nodes;
+                if nodes[call.index()].edges.iter().rev().take(4).any(|edge| nodes[edge.to.index()].subject == subject)
+                {
+                    return;
+                }
+                Act::Call(self.program.method_id(&method), Arguments::new())
+            }
+            Err(error) => Act::Fail(error.into()),
+        };
+        self.lead(call, act, VIRTUAL);
+    }
+
+    /// Reaches the methods of a class that override those of a JDK supertype.
+    fn call_back(&mut self, instance: NodeId, class: &Arc<Class>, supertype: &Arc<Class>) {
+        let callbacks = self.type_of(supertype).callbacks.get_or_insert_with(|| callbacks(supertype)).clone();
+        for declared in callbacks.iter() {
+            if let Selection::Method(method) = class.select(declared)
+                && !is_jdk(&method.class)
+            {
+                let level = if supertype.module().name() == Some("java.base") { Level::Firm } else { Level::Optional };
+                let is_task = matches!(
+                    supertype.name(),
+                    b"java/lang/Runnable" | b"java/lang/Thread" | b"java/util/concurrent/Callable"
+                );
+                let manner = VIRTUAL | Manner::CONDITIONAL | if is_task { Manner::DETACHED } else { Manner::empty() };
+                let act = Act::Call(self.program.method_id(&method), Arguments::new());
+                self.perform(instance, Action { act, pc: 0, level, manner, through: None });
+            }
+        }
+    }
+
+    pub(super) fn create_lambda(&mut self, from: NodeId, pc: Pc, manner: Manner, lambda: &Rc<Lambda>) {
+        let interface = self.program.class(lambda.interface);
+        let consumer = match self.reach.nodes[from.index()].subject {
+            Subject::Method(method) => self.consumer(Place { method, pc }, &interface),
+            _ => None,
+        };
+        if let Some((call, method, slot)) = &consumer
+            && let Some(places) = self.only_calls(method, *slot, lambda)
+        {
+            for place in places {
+                let through = Rc::from([place]);
+                self.perform_all(from, *call, manner | VIRTUAL | Manner::CONDITIONAL, &lambda.body, Some(&through));
+            }
+            return;
+        }
+
+        let supertypes = || interface.lineage().chain(interface.all_interfaces());
+        for supertype in supertypes() {
+            let seen = self.type_of(supertype);
+            seen.lambdas.push(lambda.clone());
+            let calls = std::mem::take(&mut seen.calls);
+            calls.iter().for_each(|(call, method)| self.select_in_lambda(*call, lambda, method));
+            self.type_of(supertype).calls = calls;
+        }
+        if supertypes().any(|it| is_jdk(it) && it.abstract_methods().any(|method| *method.name() == *lambda.name)) {
+            let is_detached = consumer.as_ref().is_some_and(|(_, method, _)| runs_elsewhere(method));
+            let manner =
+                manner | VIRTUAL | Manner::CONDITIONAL | if is_detached { Manner::DETACHED } else { Manner::empty() };
+            self.perform_all(from, consumer.map_or(pc, |it| it.0), manner, &lambda.body, None);
+        }
+    }
+
+    fn select_in_lambda(&mut self, call: NodeId, lambda: &Lambda, resolved: &Method) {
+        let interface = self.program.class(lambda.interface);
+        match interface.select(resolved) {
+            Selection::Abstract(_) if *resolved.name() == *lambda.name => {
+                self.perform_all(call, 0, VIRTUAL | Manner::CONDITIONAL, &lambda.body, None);
+            }
+            // An interface may declare `Object`'s methods again.
+            Selection::Abstract(_)
+                if interface.super_class().is_some_and(|it| it.declared_method(resolved.signature()).is_some()) => {}
+            _ => self.select(call, &interface, resolved),
+        }
+    }
+
+    /// The call that a lambda is handed to straight after it is made: its position, its method, and the argument's slot.
+    fn consumer(&self, creation: Place, interface: &Class) -> Option<(Pc, Method, usize)> {
+        let body = self.program.body(creation.method.class)?;
+        let code = body.code(creation.method.index)?;
+        let is_simple =
+            |opcode: Opcode| opcode <= Opcode::Aload3 || opcode == Opcode::Getstatic || opcode == Opcode::Getfield;
+        let call =
+            Instructions::new(code.bytes, creation.pc).skip(1).find(|instruction| !is_simple(instruction.opcode))?;
+        let target = body.target(self.program.linking, creation.method.index, call.opcode, call.pool_index()?).ok()?;
+        let Target::Method { method, .. } = &*target else { return None };
+        let mut slot = usize::from(!method.is_static());
+        let slots = MethodType(method.descriptor()).parameters().filter_map(|parameter| {
+            slot += parameter.kind().slots();
+            (parameter.class_name() == Some(interface.name())).then_some(slot - 1)
+        });
+        let [slot] = slots.collect::<Vec<_>>()[..] else { return None };
+        Some((call.pc, method.clone(), slot))
+    }
+
+    /// The calls that a method makes on the lambda in a parameter, if it does nothing else with it.
+    fn only_calls(&self, consumer: &Method, slot: usize, lambda: &Lambda) -> Option<Vec<Place>> {
+        if consumer.is_virtual() && !consumer.flags().contains(MethodFlags::FINAL) {
+            return None;
+        }
+        let method = self.program.method_id(consumer);
+        let body = self.program.body(method.class)?;
+        let interface = self.program.class(lambda.interface);
+        let (mut uses, mut calls) = (0, Vec::new());
+        for instruction in body.code(method.index)?.instructions() {
+            uses += usize::from(matches!(instruction.operand, Operand::Local(local) if usize::from(local) == slot));
+            let member = instruction.pool_index().and_then(|index| body.file.pool().member_ref(index));
+            if member.is_some_and(|it| it.class_name == interface.name() && *it.signature.name == *lambda.name) {
+                calls.push(Place { method, pc: instruction.pc });
+            }
+        }
+        (uses == calls.len() && uses > 0).then_some(calls)
+    }
+}
+
+/// The methods of a JDK type that the JDK itself may call on the application's objects.
+fn callbacks(supertype: &Arc<Class>) -> Rc<[Method]> {
+    // JDBC's interfaces are there for applications to call.
+    let is_for_callers = supertype.module().name().is_some_and(|name| name.starts_with("java.sql"))
+        && supertype.name() != b"java/sql/Driver";
+    let is_open = |method: &Method| method.is_virtual() && !method.flags().contains(MethodFlags::FINAL);
+    let is_visible = |method: &Method| method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED);
+    supertype.methods().filter(|method| !is_for_callers && is_open(method) && is_visible(method)).collect()
+}
+
+/// Whether a method runs the task that it is given on another thread.
+fn runs_elsewhere(method: &Method) -> bool {
+    let class = method.class.name();
+    class.starts_with(b"java/lang/Thread") && !class.ends_with(b"Local")
+        || class.starts_with(b"java/util/concurrent/")
+            && !class.ends_with(b"Map")
+            && !class.starts_with(b"java/util/concurrent/atomic/")
+}

@@ -1,0 +1,56 @@
+//! The call graph: what leads to what.
+
+use std::rc::Rc;
+
+use tenon_classfile::Pc;
+use tenon_link::ClassId;
+
+use crate::eval::{Level, Manner};
+use crate::program::{MethodId, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct NodeId(pub(crate) u32);
+
+impl NodeId {
+    /// What leads to the entry points.
+    pub(crate) const ROOT: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    Root,
+    Method(MethodId),
+    /// Initializing a class: it leads to `<clinit>`, and to initializing the supertypes.
+    Initialization(ClassId),
+    /// A virtual call through a class: it leads to the method that each instance selects.
+    Dispatch(ClassId, MethodId),
+    /// An instance of a class: it leads to the methods that the JDK may call on it.
+    Instance(ClassId),
+    /// One occurrence of a failure, by its position among the graph's failures.
+    Failure(u32),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub(crate) to: NodeId,
+    /// The instruction, if the edge leaves a method.
+    pub(crate) pc: Pc,
+    pub(crate) level: Level,
+    pub(crate) manner: Manner,
+    /// The frames between that instruction and what it leads to.
+    pub(crate) through: Option<Rc<[Place]>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub(crate) subject: Subject,
+    /// The level at which it was first reached.
+    pub(crate) level: Level,
+    pub(crate) edges: Vec<Edge>,
+    /// Whether it is a method in which a probe keeps some code from running.
+    pub(crate) has_guard: bool,
+}

@@ -1,0 +1,246 @@
+//! Finds the methods that can run: rapid type analysis over evaluated methods.
+//!
+//! The search runs once for each [`Level`], surest first, so everything has the best level at which it can be reached.
+//! A method's arguments are the join of what its callers pass, and it is evaluated again when they widen.
+
+mod dispatch;
+mod graph;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use foldhash::fast::RandomState;
+pub(crate) use graph::{Edge, Node, NodeId, Subject};
+use hashbrown::{HashMap, HashSet};
+use indexmap::IndexMap;
+use tenon_classfile::{ClassFlags, Pc, Signature};
+use tenon_link::ClassId;
+
+use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Level, Manner, Shape, Value, trim};
+use crate::failure::Failure;
+use crate::program::{MethodId, Place, Program, is_jdk};
+
+/// How often a method's arguments may widen before they are given up as unknown.
+const MAX_WIDENINGS: u8 = 2;
+
+/// What can run, and what can fail.
+#[derive(Default)]
+pub(crate) struct Reach {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) index: HashMap<Subject, NodeId>,
+    /// By where they occur, and their root cause.
+    pub(crate) failures: IndexMap<(NodeId, Pc, String), Failure, RandomState>,
+    /// The reflection that could not be followed.
+    pub(crate) unfollowed: HashSet<Place>,
+}
+
+impl Reach {
+    pub(crate) fn node(&self, subject: Subject) -> Option<&Node> {
+        self.index.get(&subject).map(|id| &self.nodes[id.index()])
+    }
+}
+
+struct Caller {
+    arguments: Arguments,
+    widenings: u8,
+    is_queued: bool,
+}
+
+struct Search<'p> {
+    program: &'p Program<'p>,
+    evaluator: Evaluator<'p>,
+    reach: Reach,
+    level: Level,
+    queue: VecDeque<NodeId>,
+    /// For each method that is called with something known.
+    callers: HashMap<NodeId, Caller>,
+    /// What waits for a later level.
+    deferred: Vec<(NodeId, Action)>,
+    types: HashMap<ClassId, dispatch::Type>,
+}
+
+/// Searches from the entry points, which are the actions of the root.
+pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reach {
+    let mut search = Search {
+        program,
+        evaluator: Evaluator::new(program),
+        reach: Reach::default(),
+        level: Level::Firm,
+        queue: VecDeque::new(),
+        callers: HashMap::new(),
+        deferred: entries.into_iter().map(|action| (NodeId::ROOT, action)).collect(),
+        types: HashMap::new(),
+    };
+    search.node(Subject::Root);
+    for level in [Level::Firm, Level::Optional, Level::Guess] {
+        search.level = level;
+        for (from, action) in std::mem::take(&mut search.deferred) {
+            search.perform(from, action);
+        }
+        while let Some(node) = search.queue.pop_front() {
+            search.visit(node);
+        }
+    }
+    search.reach
+}
+
+impl Search<'_> {
+    /// The node of a subject, which is queued if it is new.
+    fn node(&mut self, subject: Subject) -> NodeId {
+        *self.reach.index.entry(subject).or_insert_with(|| {
+            let id = NodeId(self.reach.nodes.len() as u32);
+            self.reach.nodes.push(Node { subject, level: self.level, edges: Vec::new(), has_guard: false });
+            self.queue.push_back(id);
+            id
+        })
+    }
+
+    fn visit(&mut self, node: NodeId) {
+        match self.reach.nodes[node.index()].subject {
+            Subject::Method(method) => self.visit_method(node, method),
+            Subject::Initialization(class) => self.visit_initialization(node, class),
+            Subject::Dispatch(named, method) => self.visit_dispatch(node, named, method),
+            Subject::Instance(class) => self.visit_instance(node, class),
+            Subject::Root | Subject::Failure(_) => {}
+        }
+    }
+
+    fn visit_method(&mut self, node: NodeId, method: MethodId) {
+        let arguments = self.callers.get_mut(&node).map(|caller| {
+            caller.is_queued = false;
+            caller.arguments.clone()
+        });
+        let Some(evaluation) = self.evaluator.evaluate(method, &arguments.unwrap_or_default()) else { return };
+        let earlier = std::mem::take(&mut self.reach.nodes[node.index()].edges);
+        self.reach.nodes[node.index()].has_guard |= evaluation.has_guard;
+        self.reach.nodes[node.index()].edges.reserve(evaluation.actions.len());
+        for action in evaluation.actions {
+            self.perform(node, action);
+        }
+        // An edge that an earlier evaluation found keeps its level, but is no surer than it is now.
+        let edges = &mut self.reach.nodes[node.index()].edges;
+        if !earlier.is_empty() {
+            let now: HashMap<_, _> = edges.iter().enumerate().map(|(at, edge)| ((edge.pc, edge.to), at)).collect();
+            for edge in earlier {
+                match now.get(&(edge.pc, edge.to)) {
+                    Some(&at) => edges[at].level = edge.level,
+                    None => edges.push(edge),
+                }
+            }
+        }
+    }
+
+    /// JVMS 5.5, step 7.
+    fn visit_initialization(&mut self, node: NodeId, class: ClassId) {
+        let class = self.program.class(class);
+        let interfaces =
+            class.all_interfaces().iter().filter(|it| it.declares_default_methods() && !class.is_interface());
+        for parent in class.super_class().into_iter().chain(interfaces) {
+            self.lead(node, Act::Initialize(self.program.id(parent)), Manner::empty());
+        }
+        if let Some(initializer) = class.declared_method(Signature::CLASS_INITIALIZER) {
+            self.lead(node, Act::Call(self.program.method_id(&initializer), Arguments::new()), Manner::empty());
+        }
+    }
+
+    /// Performs an act for a node that is no method.
+    fn lead(&mut self, from: NodeId, act: Act, manner: Manner) {
+        self.perform(from, Action { act, pc: 0, level: Level::Firm, manner, through: None });
+    }
+
+    fn perform(&mut self, from: NodeId, mut action: Action) {
+        action.level = action.level.max(match action.act {
+            Act::Mention(_) => Level::Guess,
+            // An object made under a probe outlives the guard.
+            Act::Instantiate(_) | Act::Lambda(_) if action.manner.contains(Manner::PROBED) => Level::Optional,
+            _ => Level::Firm,
+        });
+        if action.level > self.level {
+            return self.deferred.push((from, action));
+        }
+        let Action { act, pc, manner, through, .. } = action;
+        let is_foreign = |class| is_jdk(&self.program.class(class));
+        let to = match act {
+            Act::Call(method, _) if is_foreign(method.class) => return,
+            Act::Initialize(class) | Act::Instantiate(class) if is_foreign(class) => return,
+            Act::Call(method, arguments) => self.call(method, arguments),
+            Act::Dispatch(named, method) => self.node(Subject::Dispatch(named, method)),
+            Act::Initialize(class) => self.node(Subject::Initialization(class)),
+            Act::Instantiate(class) => self.node(Subject::Instance(class)),
+            Act::Lambda(lambda) => return self.create_lambda(from, pc, manner, &lambda),
+            Act::Fail(failure) => {
+                let (number, _) = self.reach.failures.insert_full((from, pc, failure.cause()), failure);
+                self.node(Subject::Failure(number as u32))
+            }
+            Act::Mention(class) => return self.guess(from, pc, class),
+            Act::Unfollowed => {
+                if let (Subject::Method(method), true) =
+                    (self.reach.nodes[from.index()].subject, self.level < Level::Guess)
+                {
+                    self.reach.unfollowed.insert(Place { method, pc });
+                }
+                return;
+            }
+        };
+        self.reach.nodes[from.index()].edges.push(Edge { to, pc, level: self.level, manner, through });
+    }
+
+    /// Reaches a method with some arguments.
+    fn call(&mut self, method: MethodId, mut arguments: Arguments) -> NodeId {
+        for argument in &mut arguments {
+            if matches!(argument.shape, Shape::Object | Shape::List(_)) {
+                *argument = Value::UNKNOWN;
+            }
+        }
+        trim(&mut arguments);
+        let count = self.reach.nodes.len();
+        let node = self.node(Subject::Method(method));
+        if node.index() == count && !arguments.is_empty() {
+            self.callers.insert(node, Caller { arguments, widenings: 0, is_queued: true });
+        } else if let Some(caller) = self.callers.get_mut(&node) {
+            let mut joined: Arguments =
+                caller.arguments.iter().zip(&arguments).map(|(&a, &b)| join_argument(a, b)).collect();
+            trim(&mut joined);
+            if joined != caller.arguments {
+                caller.widenings += u8::from(!caller.is_queued);
+                caller.arguments = if caller.widenings < MAX_WIDENINGS { joined } else { Arguments::new() };
+                if !std::mem::replace(&mut caller.is_queued, true) {
+                    self.queue.push_back(node);
+                }
+            }
+        }
+        node
+    }
+
+    /// Supposes that reflection which could not be followed makes an instance of a class that the code names.
+    fn guess(&mut self, from: NodeId, pc: Pc, id: ClassId) {
+        if self.reach.unfollowed.is_empty() || self.reach.index.contains_key(&Subject::Instance(id)) {
+            return;
+        }
+        let class = self.program.class(id);
+        let mut acts = vec![
+            self.program.linking.link(&class).map_or_else(|error| Act::Fail(error.into()), |()| Act::Initialize(id)),
+        ];
+        if class.is_linked() && !class.flags().contains(ClassFlags::ABSTRACT) {
+            let constructors = class.methods().filter(|method| method.signature().is_constructor());
+            acts.extend(constructors.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())));
+            acts.push(Act::Instantiate(id));
+        }
+        self.perform_all(from, pc, Manner::INDIRECT | Manner::CONDITIONAL, &acts, None);
+    }
+
+    fn perform_all(&mut self, from: NodeId, pc: Pc, manner: Manner, acts: &[Act], through: Option<&Rc<[Place]>>) {
+        for act in acts {
+            self.perform(from, Action { act: act.clone(), pc, level: Level::Firm, manner, through: through.cloned() });
+        }
+    }
+}
+
+/// An argument stays a probe's answer only while every caller passes one.
+fn join_argument(a: Value, b: Value) -> Value {
+    match (a.shape == b.shape, a.basis, b.basis) {
+        (true, ..) => a.join(b),
+        (false, Basis::Probe, Basis::Probe) => Value::PROBED,
+        _ => Value::UNKNOWN,
+    }
+}

@@ -1,0 +1,136 @@
+//! Decides how much a failure matters, from how it is reached and what is missing.
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use tenon_classfile::package_of;
+use tenon_link::Fault;
+
+use crate::catalog::{Catalog, library_of};
+use crate::dependency::{Declarations, Stance};
+use crate::diagnosis::Referrer;
+use crate::eval::{Level, Manner};
+use crate::exposure::{Shield, Step};
+use crate::failure::Failure;
+use crate::program::is_jdk;
+use crate::reach::Reach;
+use crate::{Reason, Severity};
+
+pub(crate) type Grade = (Severity, Reason);
+
+const GUARDED: Grade = (Severity::Note, Reason::Guarded);
+const REACHABLE: Grade = (Severity::Error, Reason::Reachable);
+
+/// What a failure says about the class path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Nature {
+    /// Two jars that are both there do not fit.
+    Conflict,
+    /// Code was written for another JDK.
+    Platform,
+    /// A library is not there, and the jar that refers to it takes this stance.
+    Absence(Stance),
+}
+
+pub(crate) struct Grader<'a> {
+    pub(crate) catalog: Catalog<'a>,
+    pub(crate) declarations: Declarations,
+    /// The libraries that some reachable code looks for by name.
+    probed: HashSet<Vec<u8>>,
+    has_unfollowed_reflection: bool,
+}
+
+impl<'a> Grader<'a> {
+    pub(crate) fn new(catalog: Catalog<'a>, reach: &Reach) -> Self {
+        let by_name = reach.failures.values().filter(|failure| matches!(failure, Failure::NotFoundByName(..)));
+        Self {
+            catalog,
+            declarations: Declarations::default(),
+            probed: by_name.filter_map(Failure::missing_class).map(|class| library_of(class).to_vec()).collect(),
+            has_unfollowed_reflection: !reach.unfollowed.is_empty(),
+        }
+    }
+
+    fn nature(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>) -> Nature {
+        let application = self.catalog.application;
+        if let Some(class) = failure.missing_class() {
+            if application.jdk_module_of(package_of(class)).is_some() {
+                return Nature::Platform;
+            }
+            if !self.catalog.is_absent_library(class) {
+                return Nature::Conflict;
+            }
+            let Some(Referrer { source, .. }) = Referrer::of(&self.catalog, failure, at_site) else {
+                return Nature::Absence(Stance::Required);
+            };
+            if application.sources().next().is_some_and(|own| Arc::ptr_eq(own, source)) {
+                return Nature::Absence(Stance::Silent);
+            }
+            return Nature::Absence(match self.declarations.stance(source, package_of(class)).0 {
+                Stance::Silent if self.probed.contains(library_of(class)) => Stance::Optional,
+                stance => stance,
+            });
+        }
+        match failure.fault() {
+            Some(Fault::NoSuchMethod { named: class, .. } | Fault::NoSuchField { named: class, .. })
+                if is_jdk(class) =>
+            {
+                Nature::Platform
+            }
+            Some(Fault::ClassDenied { class, .. } | Fault::SupertypeDenied { parent: class, .. }) if is_jdk(class) => {
+                Nature::Platform
+            }
+            Some(Fault::Format { error, .. })
+                if error.kind() == tenon_classfile::FormatErrorKind::UnsupportedVersion =>
+            {
+                Nature::Platform
+            }
+            _ => Nature::Conflict,
+        }
+    }
+
+    /// The grade of a failure at the end of a way from an entry point.
+    pub(crate) fn reached(
+        &mut self,
+        failure: &Failure,
+        at_site: Option<Referrer<'_>>,
+        hit: &Step,
+        manner: Manner,
+    ) -> Grade {
+        use Severity::*;
+        if matches!(hit.shield, Shield::Handler | Shield::CatchAll(_)) {
+            return GUARDED;
+        }
+        if hit.is_certain {
+            return REACHABLE;
+        }
+        let nature = self.nature(failure, at_site);
+        // Code that looks a class up by name is prepared not to find it.
+        if matches!(failure, Failure::NotFoundByName(..)) {
+            return GUARDED;
+        }
+        match (nature, hit.shield, hit.level) {
+            (Nature::Conflict, Shield::Probe(_), _) => (Warning, Reason::Conditional),
+            (_, Shield::Probe(_), _) => GUARDED,
+            (Nature::Absence(_), ..) if manner.contains(Manner::SECONDARY) => (Note, Reason::Unreachable),
+            (Nature::Absence(Stance::Optional), _, Level::Firm) => (Warning, Reason::OptionalDependency),
+            (Nature::Absence(Stance::Optional), ..) => (Note, Reason::OptionalDependency),
+            (.., Level::Firm) | (Nature::Conflict, _, Level::Optional) => REACHABLE,
+            (.., Level::Optional) => (Warning, Reason::Conditional),
+            (.., Level::Guess) => (Warning, Reason::Reflection),
+        }
+    }
+
+    /// The grade of a failure that no way leads to. `is_guarded` says that a probe keeps its code from running.
+    pub(crate) fn unreached(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>, is_guarded: bool) -> Grade {
+        if is_guarded {
+            return GUARDED;
+        }
+        match self.has_unfollowed_reflection
+            && matches!(self.nature(failure, at_site), Nature::Conflict | Nature::Absence(Stance::Required))
+        {
+            true => (Severity::Warning, Reason::Reflection),
+            false => (Severity::Note, Reason::Unreachable),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The output of `tenon check`.
+
+mod json;
+mod text;
+
+pub use json::write_json;
+use tenon_check::{Finding, Report, Severity};
+pub use text::write_text;
+
+/// The findings to list: notes only if `all` is set.
+fn listed(report: &Report, all: bool) -> impl Iterator<Item = &Finding> {
+    report.findings.iter().filter(move |finding| all || finding.severity != Severity::Note)
+}
