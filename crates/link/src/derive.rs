@@ -100,8 +100,7 @@ impl Linking<'_> {
             (Verification::All, _) => Checks::Strict,
             (Verification::None, _) | (_, LoaderKind::Bootstrap) => Checks::Trusted,
             _ if trusted => Checks::Trusted,
-            (_, LoaderKind::Platform | LoaderKind::Application) => Checks::Relaxed,
-            (_, LoaderKind::User) => Checks::Strict,
+            _ => Checks::Strict,
         };
         Rules { release: config.release, preview: config.preview, checks }
     }
@@ -156,7 +155,7 @@ impl Linking<'_> {
             file.flags().contains(ClassFlags::INTERFACE) && file.methods().iter().any(|method| has_body(method.flags));
         let traits = Traits {
             is_hidden: hidden.is_some(),
-            needs_verification: rules.checks >= Checks::Relaxed && !is_privileged,
+            needs_verification: rules.checks == Checks::Strict && !is_privileged,
             is_privileged,
             declares_defaults,
             inherits_defaults: declares_defaults

@@ -37,7 +37,7 @@ type Trace = Vec<(Pc, FrameView)>;
 impl Verifier {
     /// Verifies every method of `file`, as the HotSpot of Java `release` does.
     ///
-    /// The file must have been parsed with at least [`Checks::Relaxed`](tenon_classfile::Checks::Relaxed).
+    /// The file must have been parsed with [`Checks::Strict`](tenon_classfile::Checks::Strict).
     pub fn verify<H: Hierarchy>(
         &mut self,
         file: &ClassFile,

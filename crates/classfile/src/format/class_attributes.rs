@@ -15,11 +15,12 @@ impl Parser<'_> {
         let mut deferred = SmallVec::<[(Name, usize, usize); 4]>::new();
         for _ in 0..self.reader.u2()? {
             let (name, length) = self.attribute_header(Owner::Class)?;
+            require!(self, name != SourceFile || length == 2, "Wrong SourceFile attribute length in class file");
             if let SourceFile | SourceDebugExtension | EnclosingMethod | BootstrapMethods | NestHost = name {
                 self.once(&mut seen, name)?;
             }
             match name {
-                SourceFile => self.source_file(length)?,
+                SourceFile => self.source_file()?,
                 EnclosingMethod => self.enclosing_method(length)?,
                 BootstrapMethods => self.bootstrap_methods(length)?,
                 NestHost => self.nest_host(length, seen)?,
@@ -68,8 +69,7 @@ impl Parser<'_> {
     }
 
     /// JVMS 4.7.10.
-    fn source_file(&mut self, length: usize) -> Result {
-        require!(self, length == 2, "Wrong SourceFile attribute length in class file");
+    fn source_file(&mut self) -> Result {
         let index = self.reader.index()?;
         require!(
             self,
@@ -137,7 +137,7 @@ impl Parser<'_> {
     /// JVMS 4.7.6.
     fn inner_classes(&mut self) -> Result {
         let rows = self.reader.table()?;
-        let mut classes = SmallVec::<[InnerClass; 16]>::with_capacity(rows.len());
+        let mut classes = SmallVec::<[(u16, InnerClass); 16]>::with_capacity(rows.len());
         for class in rows.iter().map(InnerClass::from_row) {
             let InnerClass { inner, outer, name, flag_bits } = class;
             require!(
@@ -165,11 +165,16 @@ impl Parser<'_> {
                 outer != Some(inner) || !self.verifies(),
                 "Class is both outer and inner class in class file"
             );
-            classes.push(InnerClass { flag_bits: self.class_modifiers(flag_bits, Some(class))?.bits(), ..class });
+            classes.push((
+                classes.len() as u16,
+                InnerClass { flag_bits: self.class_modifiers(flag_bits)?.bits(), ..class },
+            ));
         }
         if self.verifies() && self.major() >= 49 {
-            classes.sort_unstable();
-            let repeats = classes.windows(2).any(|pair| pair[0] == pair[1]);
+            // HotSpot stops at the first class that has two rows, and objects only if they are the same.
+            classes.sort_unstable_by_key(|&(position, class)| (class.inner, position));
+            let pairs = classes.windows(2).filter(|pair| pair[0].1.inner == pair[1].1.inner);
+            let repeats = pairs.min_by_key(|pair| pair[0].0).is_some_and(|pair| pair[0].1 == pair[1].1);
             require!(self, !repeats, "Duplicate entry in InnerClasses attribute in class file");
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Checks the `Code` attribute and those inside it (JVMS 4.7.3, 4.7.12 to 4.7.14). The bytecode is left to the verifier.
 
+use foldhash::{HashSet, HashSetExt};
+
 use super::attributes::{Name, Owner};
 use super::{Parser, Result};
 use crate::descriptor::FieldType;
@@ -12,15 +14,31 @@ pub(super) struct Variables {
     generic: Vec<u64>,
 }
 
+/// Up to this many rows are quicker to compare in pairs than to sort or to hash.
+const FEW: usize = 32;
+
 fn key(variable: LocalVariable) -> u64 {
     [variable.slot, variable.start, variable.length, variable.name.0]
         .into_iter()
         .fold(0, |key, part| key << 16 | u64::from(part))
 }
 
-fn repeated(keys: &mut [u64]) -> Option<u64> {
-    keys.sort_unstable();
-    keys.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
+/// The first key that an earlier one equals.
+fn repeated(keys: &[u64]) -> Option<u64> {
+    if keys.len() <= FEW {
+        return keys.iter().enumerate().find(|&(position, key)| keys[..position].contains(key)).map(|(_, &key)| key);
+    }
+    let mut seen = HashSet::with_capacity(keys.len());
+    keys.iter().copied().find(|&key| !seen.insert(key))
+}
+
+/// The first of `keys` that `others` lacks.
+fn unmatched(keys: &[u64], others: &mut [u64]) -> Option<u64> {
+    if keys.len() <= FEW {
+        return keys.iter().copied().find(|key| !others.contains(key));
+    }
+    others.sort_unstable();
+    keys.iter().copied().find(|key| others.binary_search(key).is_err())
 }
 
 impl Parser<'_> {
@@ -125,7 +143,7 @@ impl Parser<'_> {
             None
         } else if let Some(key) = repeated(plain) {
             Some((key, "Duplicated LocalVariableTable attribute entry", ""))
-        } else if let Some(&key) = generic.iter().find(|key| plain.binary_search(key).is_err()) {
+        } else if let Some(key) = unmatched(generic, plain) {
             Some((key, "LVTT entry", " does not match any LVT entry"))
         } else {
             repeated(generic).map(|key| (key, "Duplicated LocalVariableTypeTable attribute entry", ""))

@@ -190,9 +190,11 @@ impl Parser<'_> {
             return self.field_descriptor(name, descriptor);
         }
         self.method_name(name)?;
-        self.method_descriptor(self.utf8(name), descriptor)?;
         // From 18 on, HotSpot relates the two only where a method is declared or referred to.
-        if self.rules.release < 18 { self.initializer_descriptor(self.utf8(name), descriptor) } else { Ok(()) }
+        if self.rules.release < 18 {
+            self.initializer_descriptor(self.utf8(name), descriptor)?;
+        }
+        self.method_descriptor(self.utf8(name), descriptor).map(drop)
     }
 
     #[inline]

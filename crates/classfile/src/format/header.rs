@@ -54,7 +54,7 @@ impl Parser<'_> {
 
     pub(super) fn this_class(&mut self, expected_name: Option<&[u8]>) -> Result {
         let bits = self.reader.u2()? & !(ClassFlags::PRIVATE | ClassFlags::PROTECTED | ClassFlags::STATIC).bits();
-        self.index.flags = self.class_modifiers(bits, None)?.bits();
+        self.index.flags = self.class_modifiers(bits)?.bits();
         if let Some(tag) = self.module_tag {
             require!(self, self.rules.checks == Checks::Structure, "Unknown constant tag {} in class file", tag as u8);
         }
@@ -63,9 +63,8 @@ impl Parser<'_> {
         let name = self.utf8(self.pool().operands(index).0);
         require!(self, !self.verifies() || !name.starts_with(b"["), "Bad class name in class file");
         if let Some(expected) = expected_name.filter(|&expected| expected != name) {
-            let (first, second) = if self.rules.release < 22 { (name, expected) } else { (expected, name) };
             return Err(
-                self.error(FormatErrorKind::WrongName, format!("{} (wrong name: {})", text(first), text(second)))
+                self.error(FormatErrorKind::WrongName, format!("{} (wrong name: {})", text(expected), text(name)))
             );
         }
         self.index.this_class = index;
@@ -82,7 +81,8 @@ impl Parser<'_> {
         require!(self, !self.verifies() || !is_array, "Bad superclass name in class file");
         self.index.super_class = index;
 
-        for index in self.reader.indexes()? {
+        for _ in 0..self.reader.u2()? {
+            let index = self.reader.index()?;
             require!(
                 self,
                 self.is(index, Tag::Class),

@@ -3,7 +3,7 @@
 use super::attributes::{Name, Owner, Seen};
 use super::{Checks, Parser, Result};
 use crate::descriptor::{FieldType, Kind};
-use crate::{FieldFlags, FieldInfo, MethodFlags, MethodInfo, PoolIndex, Signature, SignatureIndex, Tag, text};
+use crate::{FieldFlags, FieldInfo, MethodFlags, MethodInfo, PoolIndex, Signature, SignatureIndex, Tag, dotted, text};
 
 impl Parser<'_> {
     pub(super) fn fields(&mut self) -> Result {
@@ -47,7 +47,7 @@ impl Parser<'_> {
             Some(Signature { name, descriptor }) => Err(self.refuse(format_args!(
                 "Duplicate {noun} name \"{}\" with signature \"{}\" in class file",
                 text(name),
-                text(descriptor)
+                dotted(descriptor)
             ))),
             None => Ok(index),
         }

@@ -32,9 +32,7 @@ pub enum Checks {
     Structure,
     /// What HotSpot checks when verification is off, as it is for the JDK's own classes.
     Trusted,
-    /// All but the spelling of class, field and method names: what HotSpot asks of the application class loader.
-    Relaxed,
-    /// Everything: what HotSpot asks of any other loader.
+    /// Everything: what HotSpot asks of every loader but the bootstrap loader.
     Strict,
 }
 
@@ -105,7 +103,7 @@ impl<'a> Parser<'a> {
     /// Whether the checks that go with verification are made.
     #[inline]
     fn verifies(&self) -> bool {
-        self.rules.checks >= Checks::Relaxed
+        self.rules.checks == Checks::Strict
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Checks combinations of access flags (JVMS 4.1, 4.5, 4.6).
 
 use super::{Checks, Parser, Result};
-use crate::{ClassFlags, FieldFlags, FormatErrorKind, InnerClass, MethodFlags, text};
+use crate::{ClassFlags, FieldFlags, FormatErrorKind, MethodFlags, text};
 
 /// Whether more than one of public, private and protected is set; their bits are the same for every kind of member.
 fn has_mixed_visibility(bits: u16) -> bool {
@@ -10,7 +10,7 @@ fn has_mixed_visibility(bits: u16) -> bool {
 
 impl Parser<'_> {
     /// Checks the flags of this class, or of a row of `InnerClasses`.
-    pub(super) fn class_modifiers(&self, bits: u16, _nested: Option<InnerClass>) -> Result<ClassFlags> {
+    pub(super) fn class_modifiers(&self, bits: u16) -> Result<ClassFlags> {
         use ClassFlags as F;
         let mut flags = F::from_bits_truncate(bits);
         if self.major() < 53 {
@@ -81,7 +81,7 @@ impl Parser<'_> {
         };
         if is_illegal && self.verifies() {
             let (method, class) = (text(name), self.shown_name());
-            return Err(self.malformed(format!("Method {method} in class {class} has illegal modifiers: 0x{flags:X}")));
+            return Err(self.malformed(format!("Method {method} in class {class} has illegal modifiers: 0x{bits:X}")));
         }
         Ok(flags)
     }

@@ -36,9 +36,6 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn class_name(&self, index: PoolIndex) -> Result {
-        if self.rules.checks < Checks::Strict {
-            return Ok(());
-        }
         let text = self.text(index);
         let is_legal = match text.bytes() {
             [b'[', ..] => match text.field_descriptor(self.has_old_names()) {
@@ -46,6 +43,8 @@ impl<'a> Parser<'a> {
                 Err(flaw) => return Err(self.illegal_descriptor(flaw, "", b"", index)),
                 Ok(()) => true,
             },
+            // Before Java 25, an old class name could end in a slash.
+            [.., b'/'] if self.rules.release >= 25 => false,
             _ => text.is_class_name(self.has_old_names()),
         };
         require!(self, is_legal, "Illegal class name \"{}\" in class file", self.shown(index));

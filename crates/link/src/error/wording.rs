@@ -9,6 +9,12 @@ use crate::{
     Selection,
 };
 
+/// HotSpot words a few messages in a buffer of 256 bytes.
+fn cut(mut message: String) -> String {
+    message.truncate(message.floor_char_boundary(255));
+    message
+}
+
 impl Fault {
     /// The message that the HotSpot of a feature release gives.
     pub fn message(&self, release: u16) -> String {
@@ -28,21 +34,21 @@ impl Fault {
             WrongSupertypeKind { class, parent } if parent.is_interface() => {
                 format!("class {} has interface {parent} as super class", dotted(class))
             }
-            WrongSupertypeKind { class, parent } => format!(
+            WrongSupertypeKind { class, parent } => cut(format!(
                 "class {} can not implement {parent}, because it is not an interface ({})",
                 dotted(class),
                 parent.whereabouts(false)
-            ),
+            )),
             FinalSuperclass { class, parent } => format!("class {class} cannot inherit from final class {parent}"),
             Sealed { class, parent, why } => sealed(class, parent, *why, release),
             SupertypeDenied { class, parent, why } => supertype_denied(class, parent, *why),
-            FinalOverridden { method, overridden } => format!(
+            FinalOverridden { method, overridden } => cut(format!(
                 "class {} overrides final method {}.{}{}",
                 method.class,
                 overridden.class,
                 text(method.name()),
                 text(method.descriptor())
-            ),
+            )),
             Verify { error, .. } => error.message.clone(),
             ConstraintOnLoad { loader, class, earlier } => format!(
                 "loader constraint violation: loader {} wants to load {} {class}. A different {} with the same name was \

@@ -144,12 +144,17 @@ impl Checker<'_, '_> {
 
     #[cold]
     pub(super) fn missing_target_frame(&self, target: i32) -> Box<Fault> {
+        let offset = i64::from(target) - i64::from(self.pc);
+        if self.env.release >= 21 && offset.abs() > 65535 {
+            let text = format_args!("Illegal target of jump or branch (bci {} + offset {offset})", self.pc);
+            return self.with_frame(self.fault(text, "Invalid stackmap specification."));
+        }
         let text = format_args!("Expecting a stackmap frame at branch target {target}");
         self.fault(text, "Expected stackmap frame at this location.")
     }
 
     #[cold]
-    pub(super) fn bad_frame_offset(&self, _number: u16, frame: &MapFrame) -> Box<Fault> {
+    pub(super) fn bad_frame_offset(&self, frame: &MapFrame) -> Box<Fault> {
         let mut fault = self.fault("StackMapTable error: bad offset", "Invalid stackmap specification.");
         fault.found = self.map_snapshot(frame);
         fault

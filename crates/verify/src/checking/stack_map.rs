@@ -26,9 +26,19 @@ pub(super) struct StackMap {
     pub frames: Vec<MapFrame>,
     locals: Vec<Type>,
     stacks: Vec<Type>,
+    /// An `Uninitialized` item names no `new`. HotSpot reads to the end of the list before it says so.
+    has_bad_creation: bool,
 }
 
 impl StackMap {
+    #[inline]
+    fn end_list(&self, slots: (u32, u32), most: u16) -> Checked {
+        if slots.1 - slots.0 > most.into() {
+            return Err(misfit("bad type array size"));
+        }
+        if self.has_bad_creation { Err(misfit("bad offset for Uninitialized")) } else { Ok(()) }
+    }
+
     #[inline]
     pub fn locals(&self, frame: &MapFrame) -> &[Type] {
         &self.locals[frame.locals.0 as usize..frame.locals.1 as usize]
@@ -56,10 +66,6 @@ impl From<TableError> for Box<Fault> {
     }
 }
 
-fn fits(slots: (u32, u32), most: u16) -> Checked {
-    if slots.1 - slots.0 > most.into() { Err(misfit("bad type array size")) } else { Ok(()) }
-}
-
 impl Checker<'_, '_> {
     #[inline]
     pub(super) fn read_stack_map(&mut self) -> Checked {
@@ -74,20 +80,26 @@ impl Checker<'_, '_> {
     fn read_frames(&mut self, table: &[u8]) -> Checked {
         let (count, mut entries) = Entries::new(table)?;
         self.map.stacks.clear();
+        self.map.has_bad_creation = false;
         self.map.locals.clone_from(self.locals);
         let locals = (0, self.locals.len() as u32);
         let mut frame = MapFrame { this_is_uninitialized: self.this_is_uninitialized, locals, ..MapFrame::default() };
+        // Java 25 reads frames while there are bytes, and none at all if the count is 0.
+        let goes_by_bytes = self.env.release >= 25;
         for number in 0..count {
+            if goes_by_bytes && entries.is_empty() {
+                return Err(broken("wrong attribute size"));
+            }
             let (pc, kind) = entries.frame()?;
             self.read_frame(&mut entries, kind, &mut frame)?;
             frame.pc = pc as Pc;
             if !self.starts_instruction(pc as usize) {
-                return Err(self.bad_frame_offset(number, &frame));
+                return Err(self.bad_frame_offset(&frame));
             }
             self.marks[pc as usize] = Mark::of_frame(number.into());
             self.map.frames.push(frame);
         }
-        if entries.is_empty() { Ok(()) } else { Err(broken("wrong attribute size")) }
+        if entries.is_empty() || goes_by_bytes && count == 0 { Ok(()) } else { Err(broken("wrong attribute size")) }
     }
 
     /// Turns the previous frame into the next.
@@ -133,7 +145,7 @@ impl Checker<'_, '_> {
             local.append_to(&mut self.map.locals);
         }
         frame.locals.1 = self.map.locals.len() as u32;
-        fits(frame.locals, self.code.max_locals)
+        self.map.end_list(frame.locals, self.code.max_locals)
     }
 
     #[inline]
@@ -143,7 +155,7 @@ impl Checker<'_, '_> {
             self.read_type(entries)?.append_to(&mut self.map.stacks);
         }
         frame.stack = (start, self.map.stacks.len() as u32);
-        fits(frame.stack, self.code.max_stack)
+        self.map.end_list(frame.stack, self.code.max_stack)
     }
 
     #[inline(always)]
@@ -153,7 +165,7 @@ impl Checker<'_, '_> {
             Item::Object(_) => return Err(broken("bad class index")),
             Item::Uninitialized(pc) => {
                 if !self.starts_instruction(pc.into()) || self.code.bytes[usize::from(pc)] != Opcode::New as u8 {
-                    return Err(misfit("bad offset for Uninitialized"));
+                    self.map.has_bad_creation = true;
                 }
                 Type::uninitialized(pc)
             }
