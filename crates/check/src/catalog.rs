@@ -11,7 +11,7 @@ use tenon_link::{Class, Loader};
 pub(crate) struct Catalog<'a> {
     pub(crate) application: &'a Application,
     /// The first class of each package.
-    packages: OnceLock<HashMap<&'a [u8], ClassEntry>>,
+    packages: OnceLock<HashMap<Box<[u8]>, ClassEntry>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -26,7 +26,7 @@ impl<'a> Catalog<'a> {
             for entry in self.application.entries() {
                 let package = package_of(self.application.name_of(entry));
                 if latest.replace(package) != Some(package) {
-                    packages.entry(package).or_insert(entry);
+                    packages.entry_ref(package).or_insert(entry);
                 }
             }
             packages
@@ -49,6 +49,12 @@ impl<'a> Catalog<'a> {
                 .flat_map(|slot| std::iter::once(class_path.winner(slot)).chain(class_path.shadowed(slot)));
             copies.map(|(source, id)| (&class_path.sources()[source], id))
         })
+    }
+
+    /// The source in which the application's own loader finds a class.
+    pub(crate) fn visible_copy(&self, name: &[u8]) -> Option<&'a Arc<Source>> {
+        let realms = self.application.search_order(self.application.main_realm());
+        realms.into_iter().find_map(|realm| self.source_in(&self.application.realms()[realm].loader, name))
     }
 
     /// The source of the copy of a class that a loader defines.

@@ -37,8 +37,13 @@ struct Collector<'a> {
     causes: IndexMap<String, Cause, RandomState>,
 }
 
-pub(crate) fn findings<'a>(program: &'a Program<'a>, reach: &'a Reach, flaws: Vec<Flaws>) -> Vec<Finding> {
-    let grader = Grader::new(Catalog::new(program.application), reach);
+pub(crate) fn findings<'a>(
+    program: &'a Program<'a>,
+    catalog: &'a Catalog<'a>,
+    reach: &'a Reach,
+    flaws: Vec<Flaws>,
+) -> Vec<Finding> {
+    let grader = Grader::new(program, catalog, reach);
     let mut collector =
         Collector { program, reach, grader, sites: Sites::new(program.application), causes: IndexMap::default() };
     let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
@@ -153,7 +158,7 @@ impl<'a> Collector<'a> {
             finding.sites = sites.into_iter().zip(is_first).filter(|it| it.1).map(|it| it.0.1).collect();
             finding.path = path;
             let referrer = self.referrer(user);
-            finding.diagnosis = explain(&self.grader.catalog, &mut self.grader.declarations, &failure, referrer);
+            finding.diagnosis = explain(self.grader.catalog, &mut self.grader.declarations, &failure, referrer);
             if let Some(Fault::Verify { error, .. }) = failure.fault() {
                 finding.bytecode = Some(error.clone());
             }

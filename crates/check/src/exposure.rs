@@ -205,11 +205,7 @@ impl Exposure {
     pub(crate) fn places_back<'a>(&'a self, reach: &'a Reach, end: &Step) -> impl Iterator<Item = Place> + use<'a> {
         let way: Vec<_> = self.way_back(end).collect();
         way.into_iter().filter_map(|step| self.edge(reach, &step)).flat_map(|(from, edge)| {
-            let outer = match reach.nodes[from.index()].subject {
-                Subject::Method(method) => Some(Place { method, pc: edge.pc }),
-                _ => None,
-            };
-            edge.through.iter().flat_map(|places| places.iter().rev().copied()).chain(outer)
+            edge.through.iter().flat_map(|places| places.iter().rev().copied()).chain(reach.place(from, edge.pc))
         })
     }
 }

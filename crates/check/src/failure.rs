@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tenon_classfile::{dotted, text};
-use tenon_link::{ConstraintUse, Fault, LinkError, Phase, Selection};
+use tenon_link::{Class, ConstraintUse, Fault, LinkError, Phase, Selection};
 
 /// An exception that an instruction is sure to throw.
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub(crate) enum Failure {
     /// `Class.forName` or `loadClass` is given the internal name of a class that is not there.
     NotFoundByName(Arc<[u8]>),
     /// `ServiceLoader` meets a provider that it cannot use.
-    Provider { message: String, missing: Option<Arc<[u8]>> },
+    Provider { message: String, help: String, missing: Option<Arc<[u8]>> },
 }
 
 impl From<LinkError> for Failure {
@@ -22,7 +22,18 @@ impl From<LinkError> for Failure {
     }
 }
 
+impl From<tenon_application::Failure> for Failure {
+    fn from(failure: tenon_application::Failure) -> Self {
+        Self::Provider { message: failure.message, help: failure.help, missing: None }
+    }
+}
+
 impl Failure {
+    /// What to change, where the failure itself knows.
+    pub(crate) fn help(&self) -> Option<&str> {
+        if let Self::Provider { help, .. } = self { Some(help) } else { None }
+    }
+
     pub(crate) fn fault(&self) -> Option<&Fault> {
         match self {
             Self::Link(error) => Some(error.fault()),
@@ -60,6 +71,18 @@ impl Failure {
                 _ => None,
             },
         }
+    }
+
+    /// The class that lacks a member, or whose member is not as its user expects.
+    pub(crate) fn culprit(&self) -> Option<&Class> {
+        use Fault::*;
+        Some(match self.fault()? {
+            NoSuchField { named, .. } | NoSuchMethod { named, .. } | AbstractCall { named, .. } => named,
+            MethodDenied { method, .. } | StaticMismatch { method, .. } => &method.class,
+            FieldDenied { field, .. } | FinalUpdate { field, .. } => &field.class,
+            ClassDenied { class, .. } | NotInstantiable(class) => class,
+            _ => return None,
+        })
     }
 
     /// Names the root cause, without the site, a position in code, a jar or the JDK's wording.

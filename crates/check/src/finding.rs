@@ -117,6 +117,16 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// What stops the JVM before it loads the main class.
+    pub(crate) fn at_launch(failure: &tenon_application::Failure) -> Self {
+        let (cause, grade) = (format!("{} {}", failure.error, failure.message), (Severity::Error, Reason::Reachable));
+        let mut finding = Self::new(&cause, grade, failure.error, failure.message.clone(), Phase::Load);
+        let (class, source) = ("module-info".into(), failure.source.clone());
+        finding.sites.push(Site { class, method: None, pc: None, line: None, file: None, source });
+        finding.diagnosis.help = failure.help.clone();
+        finding
+    }
+
     /// A finding with no sites yet. Its id is made from `cause`, which must name neither a line nor a jar's version.
     pub(crate) fn new(
         cause: &str,

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod catalog;
+mod clash;
 mod collect;
 mod dependency;
 mod diagnosis;
@@ -15,17 +16,22 @@ mod exposure;
 mod failure;
 mod finding;
 mod handler;
+mod initialization;
 mod program;
 mod reach;
 mod references;
 mod severity;
 mod site;
 mod sweep;
+mod usage;
 
 pub use diagnosis::diagnose;
 pub use finding::{Diagnosis, Finding, Reason, Report, Severity, Site};
 use tenon_application::Application;
+pub use tenon_config::EntryPoint;
+pub use usage::{Usage, reachability};
 
+use crate::catalog::Catalog;
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::program::Program;
@@ -37,6 +43,10 @@ pub struct Options {
     /// The binary names of the main classes. With none, the deployment's own entry points are used, else all the code
     /// of the first path entry.
     pub main_classes: Vec<String>,
+    /// Rules that name more entry points, beside those for well-known frameworks.
+    pub entry_points: Vec<EntryPoint>,
+    /// The binary names of classes that a real run has loaded.
+    pub loaded_classes: Vec<String>,
 }
 
 /// Why a check could not be made.
@@ -56,28 +66,40 @@ pub enum Error {
 
 /// Checks an application.
 pub fn check(application: &Application, options: &Options) -> Result<Report, Error> {
-    application.run(|| {
-        let program = Program::new(application);
-        let Entries { actions, descriptions, .. } = Entries::find(&program, options)?;
-        let mut flaws = Vec::new();
-        let reach = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| flaws = sweep::sweep(application));
-            reach::search(&program, actions)
-        });
-        let mut findings = collect::findings(&program, &reach, flaws);
-        findings.sort_by(|a, b| {
-            (a.severity, a.reason, a.error, &a.message).cmp(&(b.severity, b.reason, b.error, &b.message))
-        });
-        let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;
-        Ok(Report {
-            jdk: application.jdk().version().into(),
-            release: application.release(),
-            classes: application.realms().iter().map(|realm| realm.class_path.class_count()).sum(),
-            sources: application.sources().map(|source| source.label().to_owned()).collect(),
-            entry_points: descriptions,
-            methods_reached: reach.nodes.iter().filter(is_reached).count(),
-            unfollowed_reflection: reach.unfollowed.len(),
-            findings,
-        })
-    })?
+    let mut report = Report {
+        jdk: application.jdk().version().into(),
+        release: application.release(),
+        classes: application.realms().iter().map(|realm| realm.class_path.class_count()).sum(),
+        sources: application.sources().map(|source| source.label().to_owned()).collect(),
+        entry_points: Vec::new(),
+        methods_reached: 0,
+        unfollowed_reflection: 0,
+        findings: application.launch_failures().iter().map(Finding::at_launch).collect(),
+    };
+    if report.findings.is_empty() {
+        application.run(|| analyze(application, options, &mut report))??;
+    }
+    report
+        .findings
+        .sort_by(|a, b| (a.severity, a.reason, a.error, &a.message).cmp(&(b.severity, b.reason, b.error, &b.message)));
+    Ok(report)
+}
+
+fn analyze(application: &Application, options: &Options, report: &mut Report) -> Result<(), Error> {
+    let (program, catalog) = (Program::new(application), Catalog::new(application));
+    let (mut flaws, mut clashes) = (Vec::new(), Vec::new());
+    let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
+    let (reach, hazards) = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| (flaws, clashes) = (sweep::sweep(application), application.package_clashes()));
+        let reach = reach::search(&program, actions);
+        let hazards = initialization::findings(&program, &reach);
+        (reach, hazards)
+    });
+    report.findings = collect::findings(&program, &catalog, &reach, flaws);
+    report.findings.extend(clash::findings(&program, &reach, &clashes).into_iter().chain(hazards));
+    let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;
+    report.methods_reached = reach.nodes.iter().filter(is_reached).count();
+    report.unfollowed_reflection = reach.unfollowed.len();
+    report.entry_points = descriptions;
+    Ok(())
 }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tenon_application::{Application, ClassEntry};
+use tenon_archive::Source;
 use tenon_classfile::{Code, Opcode, Pc};
 use tenon_link::{Cause, Class, ClassId, Linking, Method};
 
@@ -84,6 +85,7 @@ pub(crate) struct Program<'a> {
     pub(crate) application: &'a Application,
     pub(crate) linking: Linking<'a>,
     known: RefCell<Vec<Option<Known>>>,
+    own: Vec<&'a Arc<Source>>,
 }
 
 /// Whether a class is the JDK's, whose code is not searched.
@@ -93,7 +95,12 @@ pub(crate) fn is_jdk(class: &Class) -> bool {
 
 impl<'a> Program<'a> {
     pub(crate) fn new(application: &'a Application) -> Self {
-        Self { application, linking: application.linking(), known: RefCell::default() }
+        Self { application, linking: application.linking(), known: RefCell::default(), own: application.own_sources() }
+    }
+
+    /// Whether a jar or folder holds the application's own code, rather than a library.
+    pub(crate) fn is_own(&self, source: &Arc<Source>) -> bool {
+        self.own.iter().any(|own| Arc::ptr_eq(own, source))
     }
 
     /// A name for a class, by which [`Self::class`] finds it again.

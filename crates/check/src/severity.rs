@@ -1,7 +1,5 @@
 //! Decides how much a failure matters, from how it is reached and what is missing.
 
-use std::sync::Arc;
-
 use hashbrown::HashSet;
 use tenon_classfile::package_of;
 use tenon_link::Fault;
@@ -12,7 +10,7 @@ use crate::diagnosis::Referrer;
 use crate::eval::{Level, Manner};
 use crate::exposure::{Shield, Step};
 use crate::failure::Failure;
-use crate::program::is_jdk;
+use crate::program::{Program, is_jdk};
 use crate::reach::Reach;
 use crate::{Reason, Severity};
 
@@ -33,7 +31,8 @@ enum Nature {
 }
 
 pub(crate) struct Grader<'a> {
-    pub(crate) catalog: Catalog<'a>,
+    program: &'a Program<'a>,
+    pub(crate) catalog: &'a Catalog<'a>,
     pub(crate) declarations: Declarations,
     /// The libraries that some reachable code looks for by name.
     probed: HashSet<Vec<u8>>,
@@ -41,9 +40,10 @@ pub(crate) struct Grader<'a> {
 }
 
 impl<'a> Grader<'a> {
-    pub(crate) fn new(catalog: Catalog<'a>, reach: &Reach) -> Self {
+    pub(crate) fn new(program: &'a Program<'a>, catalog: &'a Catalog<'a>, reach: &Reach) -> Self {
         let by_name = reach.failures.values().filter(|failure| matches!(failure, Failure::NotFoundByName(..)));
         Self {
+            program,
             catalog,
             declarations: Declarations::default(),
             probed: by_name.filter_map(Failure::missing_class).map(|class| library_of(class).to_vec()).collect(),
@@ -60,10 +60,10 @@ impl<'a> Grader<'a> {
             if !self.catalog.is_absent_library(class) {
                 return Nature::Conflict;
             }
-            let Some(Referrer { source, .. }) = Referrer::of(&self.catalog, failure, at_site) else {
+            let Some(Referrer { source, .. }) = Referrer::of(self.catalog, failure, at_site) else {
                 return Nature::Absence(Stance::Required);
             };
-            if application.sources().next().is_some_and(|own| Arc::ptr_eq(own, source)) {
+            if self.program.is_own(source) {
                 return Nature::Absence(Stance::Silent);
             }
             return Nature::Absence(match self.declarations.stance(source, package_of(class)).0 {
@@ -89,6 +89,16 @@ impl<'a> Grader<'a> {
         }
     }
 
+    /// Whether a jar fails on its own classes. Compilers and shrinkers leave such code where it cannot run.
+    fn is_within_one_jar(&self, failure: &Failure, at_site: Option<Referrer<'_>>) -> bool {
+        let provider = match failure.missing_class() {
+            Some(class) => self.catalog.owner(package_of(class)),
+            None => failure.culprit().and_then(|class| self.program.application.source_of(class)),
+        };
+        let referrer = Referrer::of(self.catalog, failure, at_site);
+        provider.zip(referrer).is_some_and(|(provider, referrer)| std::sync::Arc::ptr_eq(provider, referrer.source))
+    }
+
     /// The grade of a failure at the end of a way from an entry point.
     pub(crate) fn reached(
         &mut self,
@@ -100,6 +110,9 @@ impl<'a> Grader<'a> {
         use Severity::*;
         if matches!(hit.shield, Shield::Handler | Shield::CatchAll(_)) {
             return GUARDED;
+        }
+        if matches!(failure, Failure::Link(error) if self.program.application.is_unknowable(error)) {
+            return (Note, Reason::Conditional);
         }
         if hit.is_certain {
             return REACHABLE;
@@ -127,6 +140,7 @@ impl<'a> Grader<'a> {
             return GUARDED;
         }
         match self.has_unfollowed_reflection
+            && !self.is_within_one_jar(failure, at_site)
             && matches!(self.nature(failure, at_site), Nature::Conflict | Nature::Absence(Stance::Required))
         {
             true => (Severity::Warning, Reason::Reflection),

@@ -61,9 +61,12 @@ pub(crate) fn explain(
 ) -> Diagnosis {
     let referrer = Referrer::of(catalog, failure, at_site);
     let mut diagnosis = match (failure.missing_class(), failure.fault()) {
-        (Some(name), _) => missing::explain(catalog, declarations, name, referrer),
+        (Some(name), _) => {
+            let diagnosis = missing::explain(catalog, declarations, name, referrer);
+            Diagnosis { help: catalog.application.missing_class_help(name).unwrap_or(diagnosis.help), ..diagnosis }
+        }
         (None, Some(fault)) => conflict::explain(catalog, fault, referrer),
-        (None, None) => Diagnosis { help: "correct the file in META-INF/services".into(), ..Diagnosis::default() },
+        (None, None) => Diagnosis { help: failure.help().unwrap_or_default().into(), ..Diagnosis::default() },
     };
     if let Failure::Link(error) = failure {
         let needs: Vec<_> = error.needs().collect();

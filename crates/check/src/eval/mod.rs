@@ -18,9 +18,10 @@ use std::rc::Rc;
 pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner};
 use hashbrown::HashMap;
 pub(crate) use reflection::{Listing, listing_failure};
+pub(crate) use service::provider_acts;
 use tenon_link::ClassId;
 use value::Constants;
-pub(crate) use value::{Basis, Shape, Value};
+pub(crate) use value::{Basis, Shape, Value, is_class_like};
 
 use crate::program::{MethodId, Program};
 

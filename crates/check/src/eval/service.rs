@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_archive::parse_service_file;
-use tenon_classfile::{ClassFlags, MethodFlags, Signature, dotted, encode};
+use tenon_classfile::{ClassFlags, MethodFlags, Signature, dotted};
 use tenon_link::{Cause, Class};
 
 use super::flow::Run;
@@ -19,6 +18,11 @@ impl Run<'_, '_> {
             self.act(Act::Unfollowed, Manner::empty());
             return self.passing(Shape::Object.into());
         };
+        if let Some(failure) =
+            self.program.application.undeclared_use(&self.body.class, self.program.class(service).name())
+        {
+            return self.fail(failure.into(), Manner::REFLECTED).then_some(Value::UNKNOWN);
+        }
         let realm = match arguments.last().map(|loader| loader.shape) {
             Some(Shape::Loader(realm)) => realm as usize,
             _ => self.program.application.main_realm(),
@@ -41,27 +45,17 @@ impl Run<'_, '_> {
 
 /// What iterating over a service's providers does.
 pub(crate) fn provider_acts(program: &Program<'_>, realm: usize, service: &Arc<Class>) -> Vec<Act> {
-    let application = program.application;
-    let file_name = format!("META-INF/services/{service}");
-    let refusal =
-        |problem: String, missing| Act::Fail(Failure::Provider { message: format!("{service}: {problem}"), missing });
-    let mut acts = Vec::new();
-    for class_path in application.search_order(realm).into_iter().map(|realm| &application.realms()[realm].class_path) {
-        for (source, id) in class_path.resources(file_name.as_bytes()) {
-            let (source, mut bytes) = (&class_path.sources()[source], Vec::new());
-            let names = source.read(id, &mut bytes).map_err(|it| it.to_string());
-            match names.and_then(|()| parse_service_file(&bytes).map_err(|it| format!("{}: {it}", source.label()))) {
-                Ok(names) => names.iter().for_each(|name| {
-                    match provider(program, realm, service, &encode(&name.replace('.', "/"))) {
-                        Ok(making) => acts.extend(making),
-                        Err((problem, missing)) => acts.push(refusal(problem, missing)),
-                    }
-                }),
-                Err(problem) => acts.push(refusal(problem, None)),
-            }
-        }
-    }
-    acts
+    let providers = match program.application.service_providers(realm, service.name()) {
+        Ok(providers) => providers,
+        Err(failure) => return vec![Act::Fail(failure.into())],
+    };
+    let acts = providers.into_iter().flat_map(|(name, source)| {
+        provider(program, realm, service, &name).unwrap_or_else(|(problem, missing)| {
+            let help = format!("correct what {} declares for the service {service}", source.label());
+            vec![Act::Fail(Failure::Provider { message: format!("{service}: {problem}"), help, missing })]
+        })
+    });
+    acts.collect()
 }
 
 type Refusal = (String, Option<Arc<[u8]>>);
@@ -79,13 +73,19 @@ fn provider(program: &Program<'_>, realm: usize, service: &Class, name: &[u8]) -
             };
         }
     };
-    if !class.is_subtype_of(service) {
-        return Err((format!("{shown} not a subtype"), None));
-    }
+
     if let Some(error) = listing_failure(program, &class, Listing::Constructors { public_only: true }) {
         return Ok(vec![Act::Fail(error.into())]);
     }
     let constructor = class.declared_method(Signature::new(b"<init>", b"()V"));
+    let factory =
+        class.methods().find(|it| it.name() == b"provider" && it.is_static() && it.descriptor().starts_with(b"()"));
+    if let Some(factory) = factory.filter(|_| class.module().name().is_some()) {
+        return Ok(vec![Act::Initialize(program.id(&class)), Act::Call(program.method_id(&factory), Arguments::new())]);
+    }
+    if !class.is_subtype_of(service) {
+        return Err((format!("{shown} not a subtype"), None));
+    }
     let Some(constructor) = constructor.filter(|it| it.flags().contains(MethodFlags::PUBLIC)) else {
         return Err((format!("{shown} Unable to get public no-arg constructor"), None));
     };

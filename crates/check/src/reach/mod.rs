@@ -35,6 +35,12 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
+    /// The instruction at `pc`, if the node is a method.
+    pub(crate) fn place(&self, node: NodeId, pc: Pc) -> Option<Place> {
+        let Subject::Method(method) = self.nodes[node.index()].subject else { return None };
+        Some(Place { method, pc })
+    }
+
     pub(crate) fn node(&self, subject: Subject) -> Option<&Node> {
         self.index.get(&subject).map(|id| &self.nodes[id.index()])
     }

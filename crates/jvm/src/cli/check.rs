@@ -2,17 +2,17 @@
 
 use clap::{Args, ValueEnum};
 use tenon_application::Purpose;
-use tenon_check::{Options, Severity};
+use tenon_check::Severity;
 use tenon_report::check::{write_json, write_text};
 
 use super::application::ApplicationArguments;
+use super::entry::EntryArguments;
 use super::{Outcome, output};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// A main class to start from [default: the deployment's own entry points, else all the code of the first path entry]
-    #[arg(long, value_name = "CLASS")]
-    main: Vec<String>,
+    #[command(flatten)]
+    entry: EntryArguments,
 
     /// List every finding by itself, and those that are guarded or unreachable too
     #[arg(long)]
@@ -42,8 +42,10 @@ enum Format {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let application = arguments.application.open(Purpose::Check)?;
-    let report = tenon_check::check(application, &Options { main_classes: arguments.main.clone() })?;
+    let config = arguments.application.config()?;
+    let options = arguments.entry.options(&config)?;
+    let application = arguments.application.open_with(Purpose::Check, &config)?;
+    let report = tenon_check::check(application, &options)?;
     match arguments.format {
         Format::Text => output::styled(|out| write_text(out, &report, arguments.all)),
         Format::Json => output::plain(|out| write_json(out, &report, arguments.all)),

@@ -3,6 +3,7 @@
 mod application;
 pub(crate) mod argfile;
 mod check;
+mod entry;
 mod output;
 mod verify;
 

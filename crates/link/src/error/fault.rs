@@ -141,18 +141,21 @@ pub enum Phase {
     Prepare,
     /// Verification, stage 4: resolving a symbolic reference.
     Resolve,
+    /// Running a class's initializer.
+    Initialize,
     /// Selecting the method for a call.
     Invoke,
 }
 
 impl Phase {
-    /// The phase of the life cycle that it belongs to: `load`, `verify`, `prepare`, `resolve` or `use`.
+    /// The phase of the life cycle that it belongs to: `load`, `verify`, `prepare`, `resolve`, `initialize` or `use`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Load => "load",
             Self::Format | Self::Metadata | Self::Bytecode => "verify",
             Self::Prepare => "prepare",
             Self::Resolve => "resolve",
+            Self::Initialize => "initialize",
             Self::Invoke => "use",
         }
     }
@@ -164,7 +167,7 @@ impl Phase {
             Self::Metadata => Some((2, "metadata")),
             Self::Bytecode => Some((3, "bytecode")),
             Self::Resolve => Some((4, "references")),
-            Self::Load | Self::Prepare | Self::Invoke => None,
+            Self::Load | Self::Prepare | Self::Initialize | Self::Invoke => None,
         }
     }
 }

@@ -1,0 +1,68 @@
+//! Tells why a class is reachable.
+
+use std::sync::Arc;
+
+use tenon_application::Application;
+use tenon_link::Class;
+
+use crate::entry::Entries;
+use crate::eval::Level;
+use crate::exposure::expose;
+use crate::program::Program;
+use crate::reach::{self, Subject};
+use crate::site::Sites;
+use crate::{Error, Options, Reason, Site};
+
+/// How an application comes to use a class.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Where the search started, in words.
+    pub entry_points: Vec<String>,
+    /// How sure it is that the class is used: `Reachable`, `Conditional`, `Reflection` or `Unreachable`.
+    pub reason: Reason,
+    /// The shortest chain of instructions to its first use; empty if it is unreachable or is itself an entry point.
+    pub path: Vec<Site>,
+}
+
+/// Finds the shortest way to a use of a class, or of one of its methods, given by its position in the class's file.
+pub fn reachability(
+    application: &Application,
+    options: &Options,
+    class: &Arc<Class>,
+    method: Option<u16>,
+) -> Result<Usage, Error> {
+    application.run(|| {
+        let program = Program::new(application);
+        let catalog = crate::catalog::Catalog::new(application);
+        let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
+        let reach = reach::search(&program, actions);
+        let is_use = |subject| match (subject, method) {
+            (Subject::Method(used), _) => used.class == class.id() && method.is_none_or(|index| index == used.index),
+            (Subject::Initialization(used) | Subject::Instance(used) | Subject::Dispatch(used, _), None) => {
+                program.class(used).is_subtype_of(class)
+            }
+            _ => false,
+        };
+        // No handler takes an `Object`, so this walk is stopped by nothing.
+        let exposure = program.jdk_class("java.lang.Object").map(|object| expose(&program, &reach, &object));
+        let mut usage = Usage { entry_points: descriptions, reason: Reason::Unreachable, path: Vec::new() };
+        let Some(exposure) = exposure else { return Ok(usage) };
+        if let Some(step) =
+            exposure.steps.iter().find(|step| !step.is_certain && is_use(reach.nodes[step.node.index()].subject))
+        {
+            let mut sites = Sites::new(application);
+            usage.path = exposure
+                .places_back(&reach, step)
+                .map(|it| sites.at(&program.class(it.method.class), it.method.index, it.pc))
+                .collect();
+            usage.path.reverse();
+            usage.reason = match step.level {
+                Level::Firm => Reason::Reachable,
+                Level::Optional => Reason::Conditional,
+                Level::Guess => Reason::Reflection,
+            };
+        }
+        Ok(usage)
+    })?
+}
