@@ -33,7 +33,7 @@ impl Application {
         if let (Some(slot), Some(owner)) = (class_path.find_class(name), owner) {
             let (package, jar) = (dotted(package), class_path.sources()[class_path.winner(slot).0].label());
             return Some(format!(
-                "{jar} has this class, but the module {owner} owns the package {package} and hides it"
+                "{jar} has this class, but the module {owner} owns the package {package}, so no other jar is searched for it: use a version that keeps out of {package}"
             ));
         }
         let is_web = self.realms.iter().any(|realm| matches!(realm.role, Role::Web(_)));

@@ -125,6 +125,25 @@ impl Application {
         self.start.realm
     }
 
+    /// The realm in which to start a main class: [`Self::main_realm`] if that finds it, else the last that has it.
+    pub fn realm_for_main(&self, name: &[u8]) -> usize {
+        let has = |realm: &usize| self.realms[*realm].class_path.find_class(name).is_some();
+        let is_found = self.search_order(self.main_realm()).iter().any(has);
+        (0..self.realms.len()).rfind(|realm| !is_found && has(realm)).unwrap_or(self.main_realm())
+    }
+
+    /// The realm that is taken for the thread's context loader while a class's code runs: [`Self::main_realm`], unless
+    /// the class is in a loader beside or below that.
+    pub fn context_realm(&self, class: &Class) -> usize {
+        let own = self.realm_of(class.loader()).filter(|own| !self.search_order(self.main_realm()).contains(own));
+        own.unwrap_or(self.main_realm())
+    }
+
+    /// The count of the classes that have been worked on, for another thread to show.
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     /// The realm of a loader; `None` for the bootstrap and platform loaders.
     pub fn realm_of(&self, loader: &Loader) -> Option<usize> {
         self.realms.binary_search_by_key(&loader.id(), |realm| realm.loader.id()).ok()

@@ -25,9 +25,22 @@ pub struct Report {
     pub unfollowed_reflection: usize,
     /// One for each root cause, gravest first.
     pub findings: Vec<Finding>,
+    /// The suppressions and the entries of a baseline that fit no finding, as sentences.
+    pub stale: Vec<String>,
 }
 
 impl Report {
+    pub(crate) fn sort(&mut self) {
+        self.findings.sort_by(|a, b| {
+            (a.severity, a.reason, a.error, &a.message).cmp(&(b.severity, b.reason, b.error, &b.message))
+        });
+    }
+
+    /// The number of findings that a suppression or a baseline has made notes.
+    pub fn accepted(&self) -> usize {
+        self.findings.iter().filter(|finding| matches!(finding.reason, Reason::Suppressed | Reason::Baseline)).count()
+    }
+
     /// The findings of one severity.
     pub fn with_severity(&self, severity: Severity) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(move |finding| finding.severity == severity)
@@ -69,6 +82,10 @@ pub enum Reason {
     Reflection,
     /// It is no failure, but may lead to one.
     Hazard,
+    /// A suppression accepts it.
+    Suppressed,
+    /// The baseline accepts it.
+    Baseline,
     /// A probe, a test of the JDK's version or a handler guards it.
     Guarded,
     /// No entry point leads to it.
@@ -84,6 +101,8 @@ impl Reason {
             Self::Conditional => "conditional",
             Self::Reflection => "reflection",
             Self::Hazard => "hazard",
+            Self::Suppressed => "suppressed",
+            Self::Baseline => "baseline",
             Self::Guarded => "guarded",
             Self::Unreachable => "unreachable",
         }

@@ -5,11 +5,13 @@
 //! graded by how it is reached, and explained by what is on the class path.
 #![forbid(unsafe_code)]
 
+mod acceptance;
 mod catalog;
 mod clash;
 mod collect;
 mod dependency;
 mod diagnosis;
+mod duplicate;
 mod entry;
 mod eval;
 mod exposure;
@@ -17,6 +19,7 @@ mod failure;
 mod finding;
 mod handler;
 mod initialization;
+mod origin;
 mod program;
 mod reach;
 mod references;
@@ -75,13 +78,12 @@ pub fn check(application: &Application, options: &Options) -> Result<Report, Err
         methods_reached: 0,
         unfollowed_reflection: 0,
         findings: application.launch_failures().iter().map(Finding::at_launch).collect(),
+        stale: Vec::new(),
     };
     if report.findings.is_empty() {
         application.run(|| analyze(application, options, &mut report))??;
     }
-    report
-        .findings
-        .sort_by(|a, b| (a.severity, a.reason, a.error, &a.message).cmp(&(b.severity, b.reason, b.error, &b.message)));
+    report.sort();
     Ok(report)
 }
 
@@ -97,6 +99,7 @@ fn analyze(application: &Application, options: &Options, report: &mut Report) ->
     });
     report.findings = collect::findings(&program, &catalog, &reach, flaws);
     report.findings.extend(clash::findings(&program, &reach, &clashes).into_iter().chain(hazards));
+    report.findings.extend(duplicate::findings(&program, &reach));
     let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;
     report.methods_reached = reach.nodes.iter().filter(is_reached).count();
     report.unfollowed_reflection = reach.unfollowed.len();

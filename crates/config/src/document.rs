@@ -19,6 +19,12 @@ pub struct Error {
     cause: String,
 }
 
+impl Error {
+    pub(crate) fn in_file(path: &Path, cause: impl ToString) -> Self {
+        Self { place: path.display().to_string(), cause: cause.to_string() }
+    }
+}
+
 /// The text of a TOML file that opens with `version = N`.
 #[derive(Debug)]
 pub struct Document {
@@ -36,11 +42,10 @@ struct Header {
 impl Document {
     /// Reads a file, which must be UTF-8.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let refuse = |cause: String| Error { place: path.display().to_string(), cause };
         let mut text = String::new();
         let size = File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_string(&mut text));
-        if size.map_err(|cause| refuse(cause.to_string()))? as u64 > MAX_SIZE {
-            return Err(refuse(format!("too large: the limit is {} MiB", MAX_SIZE >> 20)));
+        if size.map_err(|cause| Error::in_file(path, cause))? as u64 > MAX_SIZE {
+            return Err(Error::in_file(path, format_args!("too large: the limit is {} MiB", MAX_SIZE >> 20)));
         }
         Ok(Self::new(path, text))
     }

@@ -1,18 +1,22 @@
-//! `tenon.toml`: a tree of class loaders, suppressed findings and entry points.
+//! Tenon's own files: `tenon.toml` ([`Config`]), a [`Baseline`], and the [`Origins`] of jars.
 //!
-//! [`Config::find`] reads it. Whatever is wrong with the file is an [`Error`] that names the line.
+//! Each is versioned TOML. Whatever is wrong with one is an [`Error`] that names the line.
 #![forbid(unsafe_code)]
 
+mod baseline;
 mod document;
 mod entry_point;
 mod loader;
+mod origins;
 mod suppression;
 
 use std::path::Path;
 
+pub use baseline::{Accepted, Baseline, Known};
 pub use document::{Document, Error};
 pub use entry_point::EntryPoint;
 pub use loader::{Delegation, Loader, Parent};
+pub use origins::{Origin, Origins, Request};
 use serde::Deserialize;
 pub use suppression::Suppression;
 use toml::Spanned;

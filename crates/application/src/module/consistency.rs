@@ -122,14 +122,15 @@ impl<'a> Graph<'a> {
         let (name, package, service) = (&module.name, dotted(package_of(service)), dotted(service));
         let implied = reads.iter().flat_map(|&read| &self.descriptor(read).requires).filter(|it| it.is_transitive);
         let mut optional = module.requires.iter().chain(implied).filter(|other| other.is_static);
-        let subject = match release {
-            ..OPTIONAL_SERVICES_FROM => name.clone(),
+        let fault = format!("does not read a module that exports {package}");
+        let message = match release {
+            ..OPTIONAL_SERVICES_FROM => format!("Module {name} {fault}"),
             _ if optional.any(|other| self.find(&other.module).is_none()) => return None,
-            _ => format!("{name} {verb} {service} but"),
+            _ => format!("Module {name} {verb} {service} but {fault} to {name}"),
         };
         Some(Failure {
             error: RESOLUTION_EXCEPTION,
-            message: format!("Module {subject} does not read a module that exports {package} to {name}"),
+            message,
             source: self.label(index),
             help: format!(
                 "{name} {verb} {service}: resolve a module that exports it, with --add-modules if it is optional"

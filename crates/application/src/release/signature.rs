@@ -26,18 +26,21 @@ pub(super) fn complete(symbols: &ClassFile, current: Option<&ClassFile>, is_know
     interfaces.into_iter().for_each(|name| class.class(name));
     for members_of in [fields, methods] {
         let mut members = members_of(symbols);
-        let omitted = current.map(members_of).unwrap_or_default().into_iter().filter(|&(flags, signature)| {
-            // These bits are the same for fields.
-            let flags = MethodFlags::from_bits_retain(flags);
-            let is_api = flags.intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED);
-            (!is_api || flags.contains(MethodFlags::SYNTHETIC)) && members.iter().all(|(_, known)| *known != signature)
-        });
-        let omitted: Vec<_> = omitted.filter(|&(flags, _)| flags & MethodFlags::ABSTRACT.bits() == 0).collect();
-        members.extend(omitted);
+        let omitted = current.map(members_of).unwrap_or_default().into_iter().filter(|it| is_omitted(it, &members));
+        members.extend(omitted.collect::<Vec<_>>());
         class.members(&members);
     }
     class.number(0);
     [&symbols.bytes()[..8], &(class.constants + 1).to_be_bytes(), &class.pool, &class.body].concat()
+}
+
+/// Whether a member of the JDK's class is one that the release may have had, though it is not among the `listed`.
+fn is_omitted(&(flags, signature): &Member<'_>, listed: &[Member<'_>]) -> bool {
+    // These bits are the same for fields.
+    let flags = MethodFlags::from_bits_retain(flags);
+    let is_api = flags.intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED);
+    let is_bridge = || flags.contains(MethodFlags::SYNTHETIC) && listed.iter().any(|it| it.1.name == signature.name);
+    (!is_api || is_bridge()) && !flags.contains(MethodFlags::ABSTRACT) && listed.iter().all(|it| it.1 != signature)
 }
 
 fn fields(file: &ClassFile) -> Vec<Member<'_>> {

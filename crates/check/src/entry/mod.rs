@@ -52,7 +52,7 @@ impl<'p> Entries<'p> {
         let (program, application) = (self.program, self.program.application);
         self.descriptions.push(name.replace('/', "."));
         let internal = encode(&name.replace('.', "/")).into_owned();
-        let loader = &application.realms()[application.main_realm()].loader;
+        let loader = &application.realms()[application.realm_for_main(&internal)].loader;
         let class = match program.linking.load(loader, &internal, Cause::Request).map_err(Failure::from) {
             Ok(class) => class,
             Err(failure) if failure.missing_class() == Some(&internal) => return Err(Error::MainNotFound(name.into())),

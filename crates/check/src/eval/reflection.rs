@@ -61,7 +61,7 @@ impl Run<'_, '_> {
             (b"lang/Object", b"getClass", Shape::Instance(class)) => return known(Some(Shape::Class(class))),
             (b"lang/Object", b"getClass", _) => return known(Some(Shape::Object)),
             (b"lang/Thread", b"getContextClassLoader", _) => {
-                return known(Some(Shape::Loader(application.main_realm() as u32)));
+                return known(Some(Shape::Loader(application.context_realm(&self.body.class) as u32)));
             }
             (b"lang/ClassLoader", b"getSystemClassLoader", _) => return known(Some(Shape::Loader(0))),
             (b"lang/Class", b"getClassLoader", Shape::Class(class)) => {

@@ -25,7 +25,7 @@ impl Run<'_, '_> {
         }
         let realm = match arguments.last().map(|loader| loader.shape) {
             Some(Shape::Loader(realm)) => realm as usize,
-            _ => self.program.application.main_realm(),
+            _ => self.program.application.context_realm(&self.body.class),
         };
         // Providers are made as the result is iterated, so the handlers that count are those around that.
         let (here, pool) = (self.pc, self.body.file.pool());

@@ -1,13 +1,16 @@
 //! `tenon check`.
 
+use std::path::PathBuf;
+
 use clap::{Args, ValueEnum};
 use tenon_application::Purpose;
 use tenon_check::Severity;
+use tenon_config::{Baseline, Origins};
 use tenon_report::check::{write_json, write_text};
 
 use super::application::ApplicationArguments;
 use super::entry::EntryArguments;
-use super::{Outcome, output};
+use super::{Outcome, output, progress};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -21,6 +24,18 @@ pub(super) struct Arguments {
     /// Fail on warnings too
     #[arg(long, value_enum, value_name = "WHAT")]
     deny: Option<Deny>,
+
+    /// Accept the findings in a baseline, so that only new ones fail
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Write the errors and warnings to a baseline, and accept them
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+
+    /// What a build tool knows of the jars: their coordinates, and the versions that lost
+    #[arg(long, value_name = "FILE")]
+    origins: Option<PathBuf>,
 
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -44,8 +59,18 @@ enum Format {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let config = arguments.application.config()?;
     let options = arguments.entry.options(&config)?;
+    let mut baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?;
+    let origins = arguments.origins.as_deref().map(Origins::read).transpose()?;
     let application = arguments.application.open_with(Purpose::Check, &config)?;
-    let report = tenon_check::check(application, &options)?;
+    let mut report = progress::show(application.progress(), || tenon_check::check(application, &options))?;
+    report.name_origins(&origins.unwrap_or_default());
+    report.suppress(&config.suppressions);
+    if let Some(path) = &arguments.write_baseline {
+        baseline.insert(report.baseline()).write(path)?;
+    }
+    if let Some(baseline) = &baseline {
+        report.accept(baseline);
+    }
     match arguments.format {
         Format::Text => output::styled(|out| write_text(out, &report, arguments.all)),
         Format::Json => output::plain(|out| write_json(out, &report, arguments.all)),

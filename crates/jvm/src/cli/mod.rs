@@ -5,6 +5,7 @@ pub(crate) mod argfile;
 mod check;
 mod entry;
 mod output;
+mod progress;
 mod verify;
 
 use std::ffi::OsString;

@@ -5,7 +5,7 @@ use tenon_application::Purpose;
 use tenon_report::verify::{write_json, write_text, write_tsv};
 
 use super::application::ApplicationArguments;
-use super::{Outcome, output};
+use super::{Outcome, output, progress};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -25,7 +25,8 @@ enum Format {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let verification = arguments.application.open(Purpose::Verify)?.verify()?;
+    let application = arguments.application.open(Purpose::Verify)?;
+    let verification = progress::show(application.progress(), || application.verify())?;
     match arguments.format {
         Format::Text => output::styled(|out| write_text(out, &verification)),
         Format::Tsv => output::plain(|out| write_tsv(out, &verification)),

@@ -59,7 +59,7 @@ impl Fault {
                 earlier.loader().label(),
                 earlier.whereabouts(true)
             ),
-            Constraint { name, usage } => constraint(&dotted(name), usage),
+            Constraint { name, usage } => constraint(name, usage),
             ClassDenied { from, class, why } => class_denied(from, class.element().unwrap_or(class), *why),
             NotInstantiable(class) => class.binary_name(),
             NoSuchField { name, .. } if release < 21 => text(name).into_owned(),
@@ -276,7 +276,8 @@ fn final_update(named: &Class, field: &Field, user: &Method) -> String {
     format!("Update to {kind} final field {named}.{name} attempted from a different {place}")
 }
 
-fn constraint(name: &str, usage: &ConstraintUse) -> String {
+fn constraint(name: &[u8], usage: &ConstraintUse) -> String {
+    let name = if matches!(usage, ConstraintUse::Call { .. }) { text(name).into_owned() } else { dotted(name) };
     let label = |class: &Class| class.loader().label().to_owned();
     let both = |first: &Class, second: &Class| format!("({}; {})", first.whereabouts(true), second.whereabouts(true));
     let different = format!("have different Class objects for the type {name} used in the signature");

@@ -22,6 +22,8 @@ pub fn write_json(out: &mut impl Write, report: &Report, all: bool) -> io::Resul
         "errors": count(Severity::Error),
         "warnings": count(Severity::Warning),
         "notes": count(Severity::Note),
+        "accepted": report.accepted(),
+        "stale": report.stale,
         "findings": super::listed(report, all).map(finding).collect::<Value>(),
     });
     serde_json::to_writer_pretty(&mut *out, &document)?;

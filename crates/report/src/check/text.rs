@@ -25,6 +25,7 @@ pub fn write_text(out: &mut impl Write, report: &Report, all: bool) -> io::Resul
         group.sort_by_key(|finding| (finding.reason, finding.path.is_empty(), finding.path.len()));
         write_finding(out, group[0], group.len() - 1)?;
     }
+    report.stale.iter().try_for_each(|entry| writeln!(out, "{NOTE}stale{NOTE:#}: {}", Inert(entry)))?;
     write_summary(out, report, all)
 }
 
@@ -115,12 +116,17 @@ fn write_summary(out: &mut impl Write, report: &Report, all: bool) -> io::Result
     let jars = report.sources.iter().filter(|source| source.ends_with(".jar")).count();
     let sources = count(report.sources.len(), if jars == report.sources.len() { "jar" } else { "source" });
     let noun = if report.entry_points.len() == 1 { "entry point" } else { "entry points" };
-    let entries = Inert(report.entry_points.join(", "));
+    let entries =
+        Inert(if report.entry_points.is_empty() { "not reached".into() } else { report.entry_points.join(", ") });
     write!(out, " in {} from {sources} (JDK {}, {noun} {entries})", count(report.classes, "class"), report.release)?;
     write!(out, "; {} reached", count(report.methods_reached, "method"))?;
     if report.unfollowed_reflection > 0 {
         write!(out, ", {} not followed", count(report.unfollowed_reflection, "reflective site"))?;
     }
+    if report.accepted() > 0 {
+        write!(out, "; {} accepted", number(report.accepted()))?;
+    }
+    let notes = notes - report.accepted();
     if notes > 0 {
         write!(out, "; {} guarded or unreachable{}", number(notes), if all { "" } else { ", see --all" })?;
     }

@@ -1,0 +1,10 @@
+//! Deployments, configuration and baselines, through the binary. Each expected error is reproduced on HotSpot.
+
+mod acceptance;
+mod archives;
+mod configuration;
+mod loaders;
+mod modules;
+mod project;
+mod release;
+mod security;
