@@ -84,7 +84,8 @@ pub struct InnerClass {
 }
 
 impl InnerClass {
-    pub(crate) fn from_row(row: &[u8; 8]) -> Self {
+    /// Decodes a row.
+    pub fn from_row(row: &[u8; 8]) -> Self {
         let [inner, outer, name, flag_bits] = columns(row);
         Self {
             inner: PoolIndex(inner),

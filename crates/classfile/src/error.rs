@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub(crate) const TRUNCATED: &str = "Truncated class file";
+
 /// The Java error that a refusal becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FormatErrorKind {
@@ -52,6 +54,11 @@ impl FormatError {
     /// HotSpot's message.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// Whether the bytes ended in the middle of an item.
+    pub fn is_truncation(&self) -> bool {
+        self.message() == TRUNCATED
     }
 
     /// How far into the file the parser had read.

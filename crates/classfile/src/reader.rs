@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
 
 #[cold]
 fn truncated(length: usize) -> FormatError {
-    FormatError::malformed("Truncated class file", length)
+    FormatError::malformed(crate::error::TRUNCATED, length)
 }
 
 pub(crate) fn indexes(rows: &[[u8; 2]]) -> impl ExactSizeIterator<Item = PoolIndex> + Clone + use<'_> {

@@ -3,6 +3,7 @@
 mod application;
 pub(crate) mod argfile;
 mod check;
+mod dump;
 mod entry;
 mod output;
 mod progress;
@@ -29,6 +30,8 @@ enum Command {
     Check(check::Arguments),
     /// Load and link every class, running none
     Verify(verify::Arguments),
+    /// Show class files as javap does, as JSON, or byte by byte
+    Dump(dump::Arguments),
 }
 
 /// What a command found, once it could do its work.
@@ -50,9 +53,10 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
-    let arguments = argfile::expand(arguments)?.into_iter().map(application::long_form);
+    let arguments = argfile::expand(arguments)?.into_iter().map(application::long_form).map(dump::long_form);
     match Cli::parse_from(arguments).command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Dump(arguments) => dump::run(&arguments),
     }
 }

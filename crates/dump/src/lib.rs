@@ -1,0 +1,91 @@
+//! Shows a class file: as `javap` lists it, as JSON, or byte by byte.
+//!
+//! A [`Finder`] turns the user's words into [`Located`] files, and [`dump`] shows one. A broken file is shown as far
+//! as it can be read.
+#![forbid(unsafe_code)]
+
+mod flags;
+mod hex;
+mod json;
+mod listing;
+mod locate;
+mod number;
+mod options;
+mod structure;
+
+use tenon_classfile::{ClassFile, FormatError};
+
+pub use listing::{constant_text, instruction_text};
+pub use locate::{Error, Finder, Located};
+pub use options::{Access, Format, Options};
+
+/// What was made of one class file.
+pub struct Dump {
+    /// The text in the chosen format. For JSON, one object.
+    pub text: String,
+    /// The first thing that is wrong with the file.
+    pub fault: Option<Fault>,
+}
+
+/// Where a class file is broken.
+pub struct Fault {
+    /// What is wrong.
+    pub message: String,
+    /// The position of the item that is wrong or cut off.
+    pub offset: usize,
+    /// That item, such as `methods[2].name_index`.
+    pub item: String,
+    /// The bytes around it, with a line that points at it.
+    pub excerpt: String,
+}
+
+/// Reads a file and shows it.
+pub fn dump(located: &Located<'_>, options: &Options) -> Result<Dump, Error> {
+    Ok(dump_bytes(located.read()?, located, options))
+}
+
+fn dump_bytes(bytes: Vec<u8>, located: &Located<'_>, options: &Options) -> Dump {
+    let (file, refusal) = ClassFile::salvage(bytes);
+    let locate = |error: Option<FormatError>| error.map(|error| hex::point_at(&file, &error));
+    if options.format == Format::Listing {
+        let (text, fault) = listing::write(&file, located, options, refusal.is_none());
+        return Dump { text, fault: locate(refusal.or(fault)) };
+    }
+    let (tree, fault) = structure::class_file(&file);
+    let fault = locate(refusal.or(fault));
+    let text = match options.format {
+        Format::Json => json::write(&file, located, &tree, fault.as_ref()),
+        _ => hex::write(&file, located, &tree),
+    };
+    Dump { text, fault }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use tenon_archive::Jdk;
+
+    use super::*;
+
+    #[test]
+    fn damaged_files_are_shown_in_every_format() {
+        let finder = Finder::new(Jdk::locate(None).unwrap(), None, None, None);
+        let names = ["java.util.Map$Entry", "java.lang.Deprecated", "jrt:/java.logging/module-info.class"];
+        let files = names.map(|name| finder.find(name.as_ref()).unwrap().remove(0));
+        let damage = prop::collection::vec(any::<(Index, u8)>(), 1..6);
+        proptest!(|(which: Index, damage in damage, cut in any::<Option<Index>>())| {
+            let located = which.get(&files);
+            let mut bytes = located.read().unwrap();
+            damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
+            bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+            for format in [Format::Listing, Format::Hex, Format::Json] {
+                let options = Options { format, verbose: true, access: Access::Private, ..Options::default() };
+                let dump = dump_bytes(bytes.clone(), located, &options);
+                prop_assert!(cut.is_none() || dump.fault.is_some());
+                prop_assert!(dump.fault.is_none_or(|fault| fault.offset <= bytes.len()));
+                prop_assert!(format != Format::Json || serde_json::from_str::<serde_json::Value>(&dump.text).is_ok());
+            }
+        });
+    }
+}
