@@ -12,7 +12,7 @@ use crate::{ClassRef, Global, Handle, Thread, Value, vm};
 pub struct Thrown;
 
 /// The outcome of an operation that can throw.
-pub type Result<T = ()> = std::result::Result<T, Thrown>;
+pub type Result<T = (), E = Thrown> = std::result::Result<T, E>;
 
 const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
 const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";

@@ -13,6 +13,8 @@ mod call;
 mod class;
 mod exception;
 mod interpreter;
+mod intrinsics;
+mod invoke;
 mod native;
 mod object;
 mod thread;

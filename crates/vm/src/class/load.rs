@@ -72,7 +72,9 @@ fn log_load(class: &Class, source: &str) {
 }
 
 /// A class file of the bootstrap loader, with its module and source.
-fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<(Vec<u8>, Arc<Module>, String)>> {
+type BootFile = (Vec<u8>, Arc<Module>, String);
+
+fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<BootFile>> {
     let (vm, package) = (vm(), package_of(name));
     let module = match vm.jdk.image().module_of_package(package) {
         Some("java.base") => vm.java_base.clone(),

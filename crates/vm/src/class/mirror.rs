@@ -22,6 +22,15 @@ impl From<ClassRef> for Type {
 }
 
 impl Type {
+    /// The type that a current `Class` object stands for.
+    #[inline]
+    pub(crate) unsafe fn of_mirror(mirror: tenon_heap::Ref) -> Type {
+        let injected = vm().known().mirror.injected;
+        // SAFETY: the caller's promise.
+        let (number, letter) = unsafe { (mirror.get::<u32>(injected), mirror.get(injected + 4)) };
+        number.checked_sub(1).and_then(RuntimeClass::by_id).map_or(Type::Primitive(letter), Type::Class)
+    }
+
     /// The class, unless the type is primitive.
     pub fn class(self) -> Option<ClassRef> {
         match self {
@@ -105,11 +114,8 @@ impl Handle {
     /// The type that this `Class` object stands for.
     #[inline]
     pub fn mirrored(self) -> Type {
-        let injected = vm().known().mirror.injected;
-        match self.get::<u32>(injected).checked_sub(1).and_then(RuntimeClass::by_id) {
-            Some(class) => Type::Class(class),
-            None => Type::Primitive(self.get(injected + 4)),
-        }
+        // SAFETY: a handle's reference is current and not null.
+        unsafe { Type::of_mirror(self.raw()) }
     }
 }
 
@@ -122,6 +128,11 @@ impl Thread {
             Some(&root) => Ok(self.local(Handle::of_root(root))),
             None => self.escape(|t| t.publish_mirror(of)),
         }
+    }
+
+    /// The root that holds a class's `Class` object.
+    pub(crate) fn mirror_root(&mut self, class: ClassRef) -> Result<tenon_heap::Root> {
+        self.mirror(class).map(|_| *class.mirror.get().expect("it was just made"))
     }
 
     fn publish_mirror(&mut self, of: Type) -> Result<Handle> {

@@ -8,6 +8,7 @@ mod method;
 mod mirror;
 mod runtime;
 
+pub(crate) use dispatch::Dispatch;
 pub use initialize::InitState;
 pub use load::{ClassSource, HiddenClass};
 pub(crate) use loader::Loaders;

@@ -35,6 +35,8 @@ pub struct RuntimeClass {
     /// For an array class, the logarithm of an element's size.
     pub(crate) element_shift: Option<u8>,
     pub(crate) has_finalizer: bool,
+    /// The bits that `bastore` keeps: one in an array of `boolean`.
+    pub(crate) byte_mask: i8,
     /// The ids of its first superclasses, from `Object` down, and its own if there is room.
     display: [u32; DISPLAY],
     /// A bit for the id, modulo 64, of each interface that it is or implements.
@@ -124,6 +126,7 @@ impl RuntimeClass {
         let created = Box::new(RuntimeClass {
             display_index: display_index as u8,
             interface_filter: interface_numbers.iter().fold(0, |filter, number| filter | 1 << (number % 64)),
+            byte_mask: if class.name() == b"[Z" { 1 } else { -1 },
             tables: Tables::default(),
             initialization: Initialization::new(class.is_array()),
             mirror: OnceLock::new(),

@@ -1,35 +1,17 @@
-//! The interpreter.
+//! The interpreter of the register form.
+//!
+//! `execute` is the loop. It calls no Java code, never collects garbage and never throws: for all that it stops with an
+//! `Exit`, which `driver` deals with before it starts the loop again. Java calls do not recurse on the machine stack.
 
-use crate::{MethodRef, Native, Result, RuntimeMethod, Thread, Value};
+mod code;
+mod constants;
+mod driver;
+mod execute;
+mod field;
+mod quicken;
+mod unwind;
 
-#[derive(Default)]
-pub(crate) struct Constants;
-#[derive(Default)]
-pub(crate) struct Entry;
-pub(crate) struct Instruction;
-pub(crate) struct Code {
-    pub method: MethodRef,
-}
-
-impl Code {
-    pub fn references(&self, _: *const Instruction) -> impl Iterator<Item = usize> {
-        std::iter::empty()
-    }
-    pub fn pc(&self, _: *const Instruction) -> u16 {
-        0
-    }
-}
-
-impl RuntimeMethod {
-    /// Binds a native method to code, or with `None` makes it look for code again, as JNI's `RegisterNatives` does.
-    pub fn set_native(&self, _: Option<Native>) {
-        unimplemented!("the interpreter")
-    }
-}
-
-impl Thread {
-    /// Calls exactly `method`, whose class the caller has initialized. A receiver is the first argument.
-    pub fn call(&mut self, _method: MethodRef, _arguments: &[Value]) -> Result<Value> {
-        unimplemented!("the interpreter")
-    }
-}
+pub(crate) use code::{Code, Entry};
+pub(crate) use constants::{Constants, Site};
+pub(crate) use execute::{Registers, Word};
+pub(crate) use tenon_translate::Instruction;

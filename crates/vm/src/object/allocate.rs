@@ -97,6 +97,21 @@ impl Thread {
         Ok(array)
     }
 
+    /// Makes a new box for a value of the primitive type with the descriptor `letter`.
+    pub fn boxed(&mut self, letter: u8, value: crate::Value) -> Result<Handle> {
+        let class = self.system_class(match letter {
+            b'Z' => "java/lang/Boolean",
+            b'B' => "java/lang/Byte",
+            b'C' => "java/lang/Character",
+            b'S' => "java/lang/Short",
+            b'I' => "java/lang/Integer",
+            b'J' => "java/lang/Long",
+            b'F' => "java/lang/Float",
+            _ => "java/lang/Double",
+        })?;
+        self.new_instance(class).inspect(|boxed| boxed.set_field("value", value))
+    }
+
     /// Makes a shallow copy, as `Object.clone` does once it has checked for `Cloneable`.
     pub fn clone_object(&mut self, object: Handle) -> Result<Handle> {
         let class = object.class();

@@ -137,7 +137,7 @@ impl Thread {
         if self.try_unlock(object.raw()) { Ok(()) } else { Err(self.throw_not_owner()) }
     }
 
-    fn throw_not_owner(&mut self) -> Thrown {
+    pub(crate) fn throw_not_owner(&mut self) -> Thrown {
         self.throw_new("java/lang/IllegalMonitorStateException", "current thread is not owner")
     }
 

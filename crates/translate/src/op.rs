@@ -1,0 +1,120 @@
+//! The instruction set of the register form.
+
+/// The index of a register in a frame.
+pub type Register = u16;
+
+/// One instruction. Unless its [`Op`] says otherwise, it computes `a` from `b` and `c`, or from `b` and the operand.
+///
+/// A branch has the distance to its target, in instructions, in the operand's low half and any constant in the high.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, align(16))]
+#[allow(missing_docs, reason = "the fields are explained once, above")]
+pub struct Instruction {
+    pub op: Op,
+    pub a: Register,
+    pub b: Register,
+    pub c: Register,
+    pub operand: u64,
+}
+
+impl Instruction {
+    /// An instruction with these registers and operand.
+    pub const fn new(op: Op, [a, b, c]: [Register; 3], operand: u64) -> Instruction {
+        Instruction { op, a, b, c, operand }
+    }
+}
+
+/// An operation. `I`, `L`, `F` and `D` name the type, as in bytecode; `Imm` takes the operand in place of `c`.
+/// References are 32 bits wide, so they are compared and loaded as `int`s are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u16)]
+#[allow(missing_docs, reason = "most are named after the bytecode that they stand for")]
+#[rustfmt::skip]
+pub enum Op {
+    Move,
+    /// `a = b`, then `c =` the register in the operand's first 16 bits.
+    Move2,
+    /// As `Move2`, then from the operand's third register to its second.
+    Move3,
+    Const,
+    /// `a = b`, then `c =` the operand.
+    MoveConst,
+
+    IAdd, ISub, IMul, IDiv, IRem, IAnd, IOr, IXor, IShl, IShr, IUshr, INeg,
+    IAddImm, IMulImm, IDivImm, IRemImm, IAndImm, IOrImm, IXorImm, IShlImm, IShrImm, IUshrImm,
+    LAdd, LSub, LMul, LDiv, LRem, LAnd, LOr, LXor, LShl, LShr, LUshr, LNeg,
+    LAddImm, LMulImm, LDivImm, LRemImm, LAndImm, LOrImm, LXorImm, LShlImm, LShrImm, LUshrImm,
+    FAdd, FSub, FMul, FDiv, FRem, FNeg,
+    DAdd, DSub, DMul, DDiv, DRem, DNeg, DAddImm, DMulImm, DDivImm,
+    I2L, I2F, I2D, L2I, L2F, L2D, F2I, F2L, F2D, D2I, D2L, D2F, I2B, I2C, I2S,
+    LCmp, FCmpL, FCmpG, DCmpL, DCmpG,
+
+    // These compare `a` with `b`, or with the constant.
+    IfEq, IfNe, IfLt, IfGe, IfEqImm, IfNeImm, IfLtImm, IfGeImm,
+    IfLEq, IfLNe, IfLLt, IfLGe, IfLEqImm, IfLNeImm, IfLLtImm, IfLGeImm,
+    IfDEq, IfDNe, IfDLt, IfDLe, IfDNotLt, IfDNotLe,
+    /// Branches if `a` is not less than the length of the array `b`.
+    IfGeLength,
+    Goto,
+    /// Stops if another thread asks for that.
+    Poll,
+    /// `Poll`, then `Goto`.
+    Loop,
+    /// `Loop` that adds `c`, a signed amount, to `a`.
+    IncLoop,
+    /// `IncLoop` to an `IfGe` of `a` and `b`, which it skips if that would not branch.
+    IncLoopLt,
+    /// The same for `IfGeImm`.
+    IncLoopLtImm,
+    /// The same for `IfGeLength`.
+    IncLoopLtLength,
+    /// On `a`. The operand's halves are the index of the default case, and the number of cases that follow it.
+    TableSwitch,
+    /// As `TableSwitch`, with sorted keys that need not be consecutive.
+    LookupSwitch,
+
+    // `a` is the element, `b` the array and `c` the index. A word is 32 bits.
+    LoadByte, LoadChar, LoadShort, LoadWord, LoadLong,
+    StoreByte, StoreShort, StoreWord, StoreLong, StoreRef,
+    ArrayLength,
+
+    // These take `a`. A result goes to the register `a` of the caller's instruction.
+    Return, ReturnBoolean, ReturnConst, ReturnVoid, Throw, MonitorEnter, MonitorExit,
+    /// Runs the method's native code.
+    Native,
+    /// Returns what the VM's own code for the method gives, or goes on if that declines.
+    Intrinsic,
+    /// Loads the `Class` object of the method's class.
+    Holder,
+    /// Goes back to the Rust code that called Java.
+    Leave,
+    /// Does what its bytecode says, and becomes one of the forms below as soon as nothing more need be checked.
+    Link,
+
+    // `a` is the value and `b` the object. The operand is the offset; above it, `PutOther` has the type.
+    GetByte, GetChar, GetShort, GetWord, GetLong, PutByte, PutShort, PutWord, PutLong, PutRef, PutOther,
+    // `b` and `c` are the halves of the offset, and the operand is the root that holds the `Class` object.
+    GetStaticByte, GetStaticWord, GetStaticLong, GetStaticOther, PutStaticWord, PutStaticLong, PutStaticOther,
+    /// Loads the constant object in a root.
+    LoadRoot,
+    /// The operand has the class's id and the instance's size.
+    New,
+    /// The length is `b`. The operand has the class's id and the logarithm of an element's size.
+    NewArray,
+    CheckCast, InstanceOf,
+
+    // The callee's registers start at `b`, with the arguments. The first of them is first copied there from `c`.
+    InvokeStatic,
+    /// A call that needs no selection, but a receiver that is not null.
+    InvokeDirect,
+    InvokeVirtual,
+    InvokeInterface,
+    /// A direct call that tries the VM's own code for the method, without a frame.
+    InvokeIntrinsic,
+    /// A linked `invokedynamic`, or call of a method or variable handle, which passes one more argument.
+    InvokeSite,
+    /// `MethodHandle.invokeBasic`.
+    InvokeBasic,
+    // `MethodHandle.linkToStatic` and its kin: the last argument names the method.
+    LinkToStatic, LinkToSpecial, LinkToSelected,
+}

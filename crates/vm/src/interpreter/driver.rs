@@ -1,0 +1,168 @@
+//! Enters the interpreter's loop from Rust, and does for it whatever may run Java code, collect garbage or throw.
+
+use std::ptr::NonNull;
+
+use tenon_classfile::descriptor::Kind;
+use tenon_translate::{Instruction, Op};
+
+use super::code::Ip;
+use super::execute::{Exit, execute};
+use super::{Code, Registers};
+use crate::thread::Frame;
+use crate::{Arguments, Handle, MethodRef, Result, RuntimeClass, Thread, Thrown, Value};
+
+/// The code of a frame that stands for Rust: a call whose result goes to register 0, and the way out.
+static FROM_RUST: [Instruction; 2] =
+    [Instruction::new(Op::InvokeStatic, [0, 1, 1], 0), Instruction::new(Op::Leave, [0; 3], 0)];
+
+/// The instruction that the top frame has stopped at.
+#[derive(Clone, Copy)]
+pub(super) struct Stop {
+    pub ip: Ip,
+    pub registers: Registers,
+    pub code: &'static Code,
+}
+
+impl Thread {
+    pub(super) fn top(&mut self) -> &mut Frame {
+        // SAFETY: the stack always has a frame.
+        unsafe { &mut *self.stack.top }
+    }
+
+    /// The top frame's state, unless that frame stands for Rust.
+    pub(super) fn stop(&mut self) -> Option<Stop> {
+        let frame = self.top();
+        Some(Stop { ip: Ip(frame.ip), registers: Registers(frame.registers), code: frame.code()? })
+    }
+
+    /// Pushes a frame, for whose registers [`Thread::make_room`] has found room.
+    fn push(&mut self, frame: Frame) {
+        self.stack.top = self.stack.top.wrapping_add(1);
+        *self.top() = frame;
+    }
+
+    pub(super) fn pop(&mut self) {
+        self.stack.top = self.stack.top.wrapping_sub(1);
+    }
+
+    /// Readies a call of `method` with its registers at `callee`. This is a safepoint.
+    #[inline]
+    pub(super) fn make_room(&mut self, method: MethodRef, callee: Registers) -> Result<&'static Code> {
+        let code = self.code_of(method)?;
+        self.poll();
+        if callee.0.addr() + code.frame_bytes > self.stack.limit() {
+            Err(self.throw_stack_overflow())
+        } else {
+            Ok(code)
+        }
+    }
+
+    /// Makes the call that the top frame has stopped at, to `method`.
+    pub(super) fn enter(&mut self, stop: Stop, method: MethodRef) -> Result {
+        let callee = stop.registers.from(stop.ip.b());
+        let code = self.make_room(method, callee)?;
+        callee.set::<u64>(0, stop.registers.get(stop.ip.c()));
+        self.push(Frame { ip: code.start(), registers: callee.0, code });
+        Ok(())
+    }
+
+    /// Goes on after the instruction that the top frame has stopped at.
+    pub(super) fn advance(&mut self) {
+        self.top().ip = self.top().ip.wrapping_add(1);
+    }
+
+    /// Gives that instruction its result, and goes on.
+    pub(super) fn complete(&mut self, stop: Stop, bits: u64) {
+        stop.registers.set(stop.ip.a(), bits);
+        self.advance();
+    }
+
+    /// Calls exactly `method`, whose class the caller has initialized. A receiver is the first argument.
+    pub fn call(&mut self, method: MethodRef, arguments: &[Value]) -> Result<Value> {
+        let slots: usize = arguments.iter().map(|argument| argument.slots()).sum();
+        assert_eq!(slots, usize::from(method.argument_slots), "wrong arguments for {method}");
+        if !self.stack.machine_has_room() {
+            return Err(self.throw_stack_overflow());
+        }
+        let top = *self.top();
+        let own = Registers(top.registers).from(top.code().map_or(1, |code| code.translation.registers));
+        let code = self.make_room(method, own.from(1))?;
+        arguments.iter().fold(1, |index, argument| {
+            own.set(index, argument.bits());
+            index + argument.slots()
+        });
+        self.push(Frame { ip: FROM_RUST.as_ptr(), registers: own.0, code: std::ptr::null() });
+        self.push(Frame { ip: code.start(), registers: own.from(1).0, code });
+        let outcome = self.run();
+        self.pop();
+        outcome.map(|()| match (method.result, Kind::of(method.result)) {
+            (b'V', _) => Value::Void,
+            (_, Kind::Reference) => self.handle(own.get(0)).into(),
+            (_, kind) => Value::primitive(kind, own.get(0)),
+        })
+    }
+
+    /// Runs until the top frame stands for Rust.
+    fn run(&mut self) -> Result {
+        let mark = self.handle_mark();
+        loop {
+            // SAFETY: the frame was pushed by `call` or left by the loop, and `resume` and `unwind` keep it consistent.
+            let exit = unsafe { execute(self) };
+            let Some(stop) = self.stop() else { return Ok(()) };
+            let outcome = self.resume(exit, stop).or_else(|thrown| self.unwind(thrown));
+            self.release_handles(mark);
+            outcome?;
+        }
+    }
+
+    #[inline]
+    fn resume(&mut self, exit: Exit, stop: Stop) -> Result {
+        let Stop { ip, registers, code } = stop;
+        let object = |t: &Thread, index| t.handle(registers.get(index)).expect("the loop has checked for null");
+        match exit {
+            Exit::Native => {
+                let native = self.native_of(code.method)?;
+                let next = NonNull::new(registers.0).expect("registers are mapped");
+                let result = (native.0)(self, Arguments { method: code.method, next })?;
+                self.complete(stop, result.bits());
+            }
+            Exit::Link => self.link_instruction(stop)?,
+            Exit::Call(method) if method.is_signature_polymorphic() && ip.op() != Op::InvokeDirect => {
+                self.link_instruction(stop)?
+            }
+            Exit::Call(method) => _ = self.make_room(method, registers.from(ip.b()))?,
+            Exit::Poll => self.poll(),
+            Exit::Holder => {
+                let mirror = self.mirror_root(code.method.holder)?;
+                ip.quicken(Op::LoadRoot, super::code::address_of(mirror.slot()));
+            }
+            Exit::MonitorEnter => {
+                self.monitor_enter(object(self, ip.a()));
+                self.advance();
+            }
+            Exit::NotOwner => return Err(self.throw_not_owner()),
+            Exit::Throw => return Err(self.throw(object(self, ip.a()))),
+            Exit::NullPointer => return Err(self.throw_bare("java/lang/NullPointerException")),
+            Exit::DivisionByZero => return Err(self.throw_new("java/lang/ArithmeticException", "/ by zero")),
+            Exit::OutOfBounds => {
+                let (index, length) = (registers.get::<i32>(ip.c()), object(self, ip.b()).length());
+                let message = format!("Index {index} out of bounds for length {length}");
+                return Err(self.throw_new("java/lang/ArrayIndexOutOfBoundsException", message));
+            }
+            Exit::BadStore => {
+                return Err(self.throw_new("java/lang/ArrayStoreException", object(self, ip.a()).class().binary_name()));
+            }
+            // SAFETY: the operand of `CheckCast` is its class.
+            Exit::BadCast => return Err(self.throw_bad_cast(object(self, ip.b()), unsafe { ip.target() })),
+            Exit::Leave => unreachable!("only a frame that stands for Rust leaves"),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn throw_bad_cast(&mut self, object: Handle, target: &RuntimeClass) -> Thrown {
+        let class = object.class();
+        let message = format!("class {class} cannot be cast to class {target} ({})", class.whereabouts_with(target));
+        self.throw_new("java/lang/ClassCastException", message)
+    }
+}
