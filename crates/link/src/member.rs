@@ -200,6 +200,13 @@ impl Method {
         !self.flags().intersects(MethodFlags::STATIC | MethodFlags::PRIVATE) && !self.name().starts_with(b"<")
     }
 
+    /// Whether nothing can override it, so that a call needs no selection.
+    pub fn is_final(&self) -> bool {
+        !self.is_virtual()
+            || self.flags().contains(MethodFlags::FINAL)
+            || self.class.flags().contains(tenon_classfile::ClassFlags::FINAL)
+    }
+
     /// Whether it takes any descriptor, as `MethodHandle.invoke` does (JVMS 2.9.3).
     pub fn is_signature_polymorphic(&self) -> bool {
         self.class.has_polymorphic_methods()

@@ -16,6 +16,7 @@ mod branch;
 mod bytecode;
 mod emit;
 mod op;
+mod quick;
 mod state;
 
 use std::fmt;

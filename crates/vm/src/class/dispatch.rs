@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 use hashbrown::HashMap;
 use parking_lot::Mutex;
-use tenon_classfile::{ClassFlags, MethodFlags};
 use tenon_link::Fault;
 
 use crate::{ClassRef, MethodRef, Result, RuntimeClass, RuntimeMethod, Thread};
@@ -127,10 +126,7 @@ impl RuntimeMethod {
     /// How a call that names this method through its own class finds the method to run.
     pub(crate) fn dispatch(&self) -> Dispatch {
         *self.dispatch.get_or_init(|| {
-            if !self.is_virtual()
-                || self.flags().contains(MethodFlags::FINAL)
-                || self.holder.flags().contains(ClassFlags::FINAL)
-            {
+            if self.is_final() {
                 Dispatch::Direct
             } else {
                 self.virtual_slot().map_or_else(|| Dispatch::Interface(new_selector()), Dispatch::Virtual)

@@ -89,24 +89,13 @@ impl Thread {
         let (field, named) = self.resolve_field(code.method.holder, index)?;
         field.check_use(opcode, named, code.method).map_err(|error| self.throw_link_error(&error))?;
         let offset = crate::RuntimeClass::offset_of(&field);
-        let access = Access::new(field.descriptor()[0], field.flags().contains(FieldFlags::VOLATILE));
-        let reads = matches!(opcode, Opcode::Getfield | Opcode::Getstatic);
-        // A volatile store matches none of the letters below.
-        let letter = if reads { field.descriptor()[0] } else { access.0 };
+        let (letter, volatile) = (field.descriptor()[0], field.flags().contains(FieldFlags::VOLATILE));
+        let (op, access) = (Op::of_field(opcode, letter, volatile), Access::new(letter, volatile));
         if !field.is_static() {
-            let (op, high) = match (reads, letter) {
-                (true, b'Z' | b'B') => (Op::GetByte, 0),
-                (true, b'C') => (Op::GetChar, 0),
-                (true, b'S') => (Op::GetShort, 0),
-                (true, b'J' | b'D') => (Op::GetLong, 0),
-                (true, _) => (Op::GetWord, 0),
-                (false, b'Z') => (Op::PutByte, 1),
-                (false, b'B') => (Op::PutByte, 0xFF),
-                (false, b'C' | b'S') => (Op::PutShort, 0),
-                (false, b'I' | b'F') => (Op::PutWord, 0),
-                (false, b'J' | b'D') => (Op::PutLong, 0),
-                (false, b'L' | b'[') => (Op::PutRef, 0),
-                (false, _) => (Op::PutOther, access.0),
+            let high = match (op, letter) {
+                (Op::PutByte, b'Z') => 1,
+                (Op::PutByte, _) => 0xFF,
+                _ => access.0,
             };
             ip.quicken(op, halves(offset as u32, high.into()));
             return Ok(());
@@ -117,18 +106,11 @@ impl Thread {
         let mirror = self.mirror_root(holder)?;
         if holder.is_initialized() {
             let root = address_of(mirror.slot());
-            let (op, operand) = match (reads, letter) {
-                (true, b'Z' | b'B') => (Op::GetStaticByte, root),
-                (true, b'C' | b'S') => (Op::GetStaticOther, root << 8 | u64::from(access.0)),
-                (true, b'J' | b'D') => (Op::GetStaticLong, root),
-                (true, _) => (Op::GetStaticWord, root),
-                (false, b'I' | b'F') => (Op::PutStaticWord, root),
-                (false, b'J' | b'D') => (Op::PutStaticLong, root),
-                (false, _) => (Op::PutStaticOther, root << 8 | u64::from(access.0)),
-            };
+            let is_general = matches!(op, Op::GetStaticOther | Op::PutStaticOther);
+            let operand = if is_general { root << 8 | u64::from(access.0) } else { root };
             ip.set_bc(offset as u32);
             ip.quicken(op, operand);
-        } else if reads {
+        } else if opcode == Opcode::Getstatic {
             // SAFETY: the field is among the statics in this mirror.
             self.complete(stop, unsafe { access.load(mirror.get(), offset) });
         } else {
@@ -153,19 +135,18 @@ impl Thread {
                 self.enter(stop, resolved)
             };
         }
+        if opcode == Opcode::Invokespecial {
+            let selected = from.select_special(named, resolved).map_err(|error| self.throw_link_error(&error))?;
+            return self.link_direct(stop, crate::RuntimeMethod::of(&selected));
+        }
         let dispatch = match opcode {
-            Opcode::Invokespecial => {
-                let selected = from.select_special(named, resolved).map_err(|error| self.throw_link_error(&error))?;
-                return self.link_direct(stop, crate::RuntimeMethod::of(&selected));
-            }
             Opcode::Invokeinterface => Dispatch::Interface(resolved.selector_through(named)),
             _ => resolved.dispatch(),
         };
-        match dispatch {
-            Dispatch::Direct => return self.link_direct(stop, resolved),
-            Dispatch::Virtual(slot) => stop.ip.quicken(Op::InvokeVirtual, slot.into()),
-            Dispatch::Interface(selector) => stop.ip.quicken(Op::InvokeInterface, selector.into()),
-        }
+        let (Dispatch::Virtual(number) | Dispatch::Interface(number)) = dispatch else {
+            return self.link_direct(stop, resolved);
+        };
+        stop.ip.quicken(Op::of_call(opcode, false, resolved.holder.is_interface()), number.into());
         let receiver = self.receiver_class(stop)?;
         self.select_by(dispatch, receiver, named, resolved).map(drop)
     }
