@@ -1,5 +1,6 @@
 //! The application as a whole.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -123,6 +124,11 @@ impl Application {
     /// The realm that the application's own code is in: where a main class is looked for.
     pub fn main_realm(&self) -> usize {
         self.start.realm
+    }
+
+    /// The realms that hold the application's own code, in order. [`Self::main_realm`] is among them.
+    pub fn own_realms(&self) -> BTreeSet<usize> {
+        self.start.own.iter().map(|&(realm, _)| realm).chain([self.main_realm()]).collect()
     }
 
     /// The realm in which to start a main class: [`Self::main_realm`] if that finds it, else the last that has it.

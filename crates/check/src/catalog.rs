@@ -51,9 +51,9 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    /// The source in which the application's own loader finds a class.
-    pub(crate) fn visible_copy(&self, name: &[u8]) -> Option<&'a Arc<Source>> {
-        let realms = self.application.search_order(self.application.main_realm());
+    /// The source in which a realm's loader finds a class.
+    pub(crate) fn visible_copy(&self, realm: usize, name: &[u8]) -> Option<&'a Arc<Source>> {
+        let realms = self.application.search_order_for(realm, name);
         realms.into_iter().find_map(|realm| self.source_in(&self.application.realms()[realm].loader, name))
     }
 

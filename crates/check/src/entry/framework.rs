@@ -61,7 +61,7 @@ impl Entries<'_> {
 
     fn is_present(&self, class: &str) -> bool {
         let name = class.replace('.', "/");
-        self.catalog.visible_copy(name.as_bytes()).is_some() || self.program.jdk_class(class).is_some()
+        self.catalog.visible_copy(self.realm, name.as_bytes()).is_some() || self.program.jdk_class(class).is_some()
     }
 
     /// The level of a class or method with these annotations; `None` if they switch it off.
@@ -78,7 +78,7 @@ impl Entries<'_> {
     /// The names of the classes that a rule selects.
     fn selected(&self, rule: &EntryPoint, marks: &mut Marks<'_>) -> Vec<String> {
         let application = self.program.application;
-        let realm = application.main_realm();
+        let realm = self.realm;
         let mut names = Vec::new();
         for pattern in &rule.classes {
             match pattern.strip_suffix('*').map(|prefix| prefix.replace('.', "/")) {

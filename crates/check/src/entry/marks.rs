@@ -20,19 +20,20 @@ pub(super) struct Mark {
 
 pub(super) struct Marks<'a> {
     catalog: &'a Catalog<'a>,
+    realm: usize,
     /// The annotations of each annotation interface.
     meta: HashMap<String, Rc<[Mark]>>,
 }
 
 impl<'a> Marks<'a> {
-    pub(super) fn new(catalog: &'a Catalog<'a>) -> Self {
-        Self { catalog, meta: HashMap::new() }
+    pub(super) fn new(catalog: &'a Catalog<'a>, realm: usize) -> Self {
+        Self { catalog, realm, meta: HashMap::new() }
     }
 
     /// The file that the application's own loader would read for a class.
     pub(super) fn file(&self, name: &str) -> Option<ClassFile> {
         let internal = name.replace('.', "/");
-        self.catalog.read(self.catalog.visible_copy(internal.as_bytes())?, internal.as_bytes())
+        self.catalog.read(self.catalog.visible_copy(self.realm, internal.as_bytes())?, internal.as_bytes())
     }
 
     /// The annotations among some attributes, and those that they carry in turn.

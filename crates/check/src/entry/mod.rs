@@ -18,6 +18,8 @@ use crate::{Error, Options};
 pub(crate) struct Entries<'p> {
     program: &'p Program<'p>,
     catalog: &'p Catalog<'p>,
+    /// The realm whose entry points are being looked for.
+    realm: usize,
     pub(crate) actions: Vec<Action>,
     pub(crate) descriptions: Vec<String>,
 }
@@ -26,20 +28,22 @@ impl<'p> Entries<'p> {
     /// The main classes that were named, else the deployment's own, else all of the application's own code; and what
     /// frameworks and the JDK start by themselves.
     pub(crate) fn find(program: &'p Program<'p>, catalog: &'p Catalog<'p>, options: &Options) -> Result<Self, Error> {
-        let mut entries = Self { program, catalog, actions: Vec::new(), descriptions: Vec::new() };
+        let mut entries = Self { program, catalog, realm: 0, actions: Vec::new(), descriptions: Vec::new() };
         for name in &options.main_classes {
             entries.main(name)?;
         }
         if options.main_classes.is_empty() {
-            match program.application.main_class() {
-                Some(name) => entries.main(&name)?,
-                None => entries.own_code(),
-            }
+            let main_class = program.application.main_class();
+            main_class.iter().try_for_each(|name| entries.main(name))?;
+            entries.own_code(main_class.map(|_| program.application.main_realm()));
         }
-        let mut marks = marks::Marks::new(catalog);
-        framework::built_in().iter().chain(&options.entry_points).for_each(|rule| entries.apply(rule, &mut marks));
-        entries.loaded_classes(&options.loaded_classes);
-        entries.services();
+        for realm in program.application.own_realms() {
+            entries.realm = realm;
+            let mut marks = marks::Marks::new(catalog, realm);
+            framework::built_in().iter().chain(&options.entry_points).for_each(|rule| entries.apply(rule, &mut marks));
+            entries.loaded_classes(&options.loaded_classes);
+            entries.services();
+        }
         Ok(entries)
     }
 
@@ -83,12 +87,20 @@ impl<'p> Entries<'p> {
         Ok(())
     }
 
-    /// Every class of the application's own, and every method that other code could call.
-    fn own_code(&mut self) {
+    /// Every class of the application's own, and every method that other code could call; but for a realm that a main
+    /// class starts.
+    fn own_code(&mut self, started: Option<usize>) {
         let application = self.program.application;
-        let labels: Vec<_> = application.own_sources().iter().map(|source| source.label()).collect();
-        self.descriptions.push(format!("all the code of {}", labels.join(" and ")));
-        for entry in application.own_entries() {
+        let mut entries = application.own_entries();
+        entries.retain(|entry| Some(entry.realm) != started);
+        let mut labels: Vec<_> = entries.iter().map(|&entry| application.locate(entry).0.label()).collect();
+        labels.dedup();
+        self.descriptions.extend(match labels[..] {
+            [] => None,
+            [first, _, _, _, ..] => Some(format!("all the code of {first} and {} more", labels.len() - 1)),
+            _ => Some(format!("all the code of {}", labels.join(" and "))),
+        });
+        for entry in entries {
             if let Some(class) = self.linked(application.load_entry(entry), Level::Firm) {
                 self.instantiate(&class, Level::Firm);
                 class.methods().filter(is_callable).for_each(|method| self.call(&method, Level::Firm));
@@ -100,7 +112,7 @@ impl<'p> Entries<'p> {
     fn loaded_classes(&mut self, names: &[String]) {
         let before = self.actions.len();
         for name in names.iter().map(|name| name.replace('.', "/")) {
-            let is_present = self.catalog.visible_copy(&encode(&name)).is_some();
+            let is_present = self.catalog.visible_copy(self.realm, &encode(&name)).is_some();
             if let Some(class) = is_present.then(|| self.load(&encode(&name), Level::Optional)).flatten() {
                 self.instantiate(&class, Level::Optional);
                 class.methods().filter(is_callable).for_each(|method| self.call(&method, Level::Guess));
@@ -121,8 +133,7 @@ impl<'p> Entries<'p> {
         for service in services.into_iter().filter_map(|name| program.jdk_class(&dotted(name))) {
             // Only the compiler's tools ask for these.
             let is_for_tools = service.module().name().is_some_and(|module| module.ends_with(".compiler"));
-            for act in provider_acts(program, application.main_realm(), &service).into_iter().filter(|_| !is_for_tools)
-            {
+            for act in provider_acts(program, self.realm, &service).into_iter().filter(|_| !is_for_tools) {
                 self.add(act, Level::Optional, Manner::CONDITIONAL);
             }
         }
@@ -130,7 +141,7 @@ impl<'p> Entries<'p> {
 
     fn load(&mut self, name: &[u8], level: Level) -> Option<Arc<Class>> {
         let application = self.program.application;
-        let loader = &application.realms()[application.main_realm()].loader;
+        let loader = &application.realms()[self.realm].loader;
         self.linked(self.program.linking.load(loader, name, Cause::Request), level)
     }
 

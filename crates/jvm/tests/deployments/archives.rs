@@ -84,6 +84,20 @@ fn a_war_is_child_first_but_for_the_containers_packages() {
 }
 
 #[test]
+fn each_war_has_a_loader_and_entry_points_of_its_own() {
+    let project = conflict();
+    for (war, library) in [("good", "lib-2.jar"), ("bad", "lib-1.jar")] {
+        project.jar(&format!("{war}/WEB-INF/lib/app.jar"), "app", "");
+        project.copy(library, &format!("{war}/WEB-INF/lib/{library}"));
+        project
+            .write(&format!("{war}/WEB-INF/web.xml"), "<web-app><listener-class>app.Main</listener-class></web-app>");
+    }
+    project.compile("container", "", &["package jakarta.servlet; public interface Servlet {}"]);
+    project.tenon("check good --provided container").ends(0, "no errors");
+    assert_eq!(project.errors("good bad --provided container"), [NO_TWO]);
+}
+
+#[test]
 fn a_lone_class_file_finds_its_neighbours_and_only_it_is_listed() {
     let project = conflict();
     project.copy("old", "app");
