@@ -96,6 +96,7 @@ pub(crate) fn findings(program: &Program<'_>, reach: &Reach) -> Vec<Finding> {
         let class = dotted(application.name_of(example.winner));
         let loss = grave.map(|_| format!(", though its {class} lacks members that the other copy has"));
         finding.diagnosis.explanation.push(format!("{winner} is searched first and wins{}", loss.unwrap_or_default()));
+        (finding.diagnosis.winner, finding.diagnosis.shadowed) = (Some(winner.into()), vec![loser.into()]);
         finding.diagnosis.help = format!("keep only one of {winner} and {loser}, so that their order does not matter");
         finding.diagnosis.winner = Some(winner.into());
         finding.diagnosis.shadowed.push(loser.into());

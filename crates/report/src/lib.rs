@@ -5,5 +5,6 @@
 
 mod bytecode;
 pub mod check;
+mod html;
 pub mod terminal;
 pub mod verify;

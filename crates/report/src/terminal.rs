@@ -28,6 +28,13 @@ impl<T: Display> Display for Inert<T> {
     }
 }
 
+/// What `write` would show on a terminal, without its styles.
+pub(crate) fn unstyled(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    write(&mut bytes)?;
+    Ok(anstream::adapter::strip_str(String::from_utf8_lossy(&bytes).trim_end()).to_string())
+}
+
 /// A number with its thousands set apart: `6,273`.
 pub fn number(value: usize) -> String {
     match value {

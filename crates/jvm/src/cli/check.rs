@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use tenon_application::Purpose;
 use tenon_check::Severity;
 use tenon_config::{Baseline, Origins};
-use tenon_report::check::{write_json, write_text};
+use tenon_report::check::{write_html, write_json, write_sarif, write_text};
 
 use super::application::ApplicationArguments;
 use super::entry::EntryArguments;
@@ -41,6 +41,10 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 
+    /// Where SARIF's locations look for source files
+    #[arg(long, value_name = "FOLDER", default_values = ["src/main/java", "src/main/kotlin", "src/main/scala", "src"])]
+    source_root: Vec<PathBuf>,
+
     #[command(flatten)]
     application: ApplicationArguments,
 }
@@ -54,6 +58,8 @@ enum Deny {
 enum Format {
     Text,
     Json,
+    Sarif,
+    Html,
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
@@ -74,6 +80,8 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     match arguments.format {
         Format::Text => output::styled(|out| write_text(out, &report, arguments.all)),
         Format::Json => output::plain(|out| write_json(out, &report, arguments.all)),
+        Format::Sarif => output::plain(|out| write_sarif(out, &report, arguments.all, &arguments.source_root)),
+        Format::Html => output::plain(|out| write_html(out, &report, arguments.all)),
     }?;
     let tolerated = if arguments.deny.is_some() { Severity::Note } else { Severity::Warning };
     Ok(if report.findings.iter().all(|finding| finding.severity >= tolerated) {

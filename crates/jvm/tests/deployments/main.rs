@@ -3,6 +3,7 @@
 mod acceptance;
 mod archives;
 mod configuration;
+mod formats;
 mod loaders;
 mod modules;
 mod project;

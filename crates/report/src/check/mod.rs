@@ -1,9 +1,14 @@
 //! The output of `tenon check`.
 
+mod html;
 mod json;
+mod picture;
+mod sarif;
 mod text;
 
+pub use html::write_html;
 pub use json::write_json;
+pub use sarif::write_sarif;
 use tenon_check::{Finding, Report, Severity};
 pub use text::write_text;
 

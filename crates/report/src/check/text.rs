@@ -76,7 +76,7 @@ fn write_finding(out: &mut impl Write, finding: &Finding, similar: usize) -> io:
     writeln!(out, "  {NOTE}help{NOTE:#}: {}\n", Inert(&finding.diagnosis.help))
 }
 
-fn position(site: &Site) -> String {
+pub(super) fn position(site: &Site) -> String {
     match (&site.file, site.line) {
         (Some(file), Some(line)) => format!(" ({file}:{line})"),
         _ => site.pc.map(|pc| format!(" (bytecode {pc})")).unwrap_or_default(),
@@ -92,7 +92,7 @@ fn path(calls: &[Site]) -> String {
     names.join(" -> ")
 }
 
-fn caveat(reason: Reason) -> Option<&'static str> {
+pub(super) fn caveat(reason: Reason) -> Option<&'static str> {
     match reason {
         Reason::OptionalDependency => Some("only some inputs lead here, to a library that is meant to be optional"),
         Reason::Conditional => Some("only some settings, platforms or calls from the JDK lead here"),
@@ -103,7 +103,7 @@ fn caveat(reason: Reason) -> Option<&'static str> {
     }
 }
 
-fn write_summary(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
+pub(super) fn write_summary(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
     let [errors, warnings, notes] =
         [Severity::Error, Severity::Warning, Severity::Note].map(|it| report.with_severity(it).count());
     match errors {
