@@ -25,7 +25,8 @@ impl Translator<'_> {
         for (index, emitted) in kept.iter().enumerate() {
             let Instruction { op, operand, .. } = emitted.instruction;
             if let Some(block) = emitted.target {
-                instructions[index].operand |= u64::from(distance(index, block) as u32);
+                instructions[index].operand |=
+                    u64::from((distance(index, block) * size_of::<Instruction>() as i32) as u32);
                 let target = kept[spans[block as usize].start as usize].instruction;
                 absorb_target(&mut instructions[index], target);
             } else if matches!(op, Op::TableSwitch | Op::LookupSwitch) {

@@ -60,9 +60,22 @@ pub(crate) struct Translator<'a> {
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
+/// Cuts down a frame that is declared far larger than its code can use, as some generators do.
+fn tightened(mut code: Code<'_>) -> Code<'_> {
+    if code.max_locals.max(code.max_stack) > 256 {
+        let ends = code.instructions().filter_map(|instruction| match instruction.operand {
+            Operand::Local(local) | Operand::Increment(local, _) => Some(local.saturating_add(2)),
+            _ => None,
+        });
+        code.max_locals = code.max_locals.min(ends.max().unwrap_or(0));
+        code.max_stack = code.max_stack.min(u16::try_from(2 * code.bytes.len()).unwrap_or(u16::MAX));
+    }
+    code
+}
+
 impl<'a> Translator<'a> {
     pub fn new(file: &'a ClassFile, method: &MethodInfo) -> Result<Self> {
-        let (code, descriptor) = (file.code(method), MethodType(file.pool().utf8(method.descriptor)));
+        let (code, descriptor) = (file.code(method).map(tightened), MethodType(file.pool().utf8(method.descriptor)));
         let receiver = (!method.flags.contains(MethodFlags::STATIC)).then_some(Kind::Reference);
         let arguments = descriptor.parameter_slots() + usize::from(receiver.is_some());
         let locals = code.map_or(0, |code| code.max_locals.into()).max(arguments);

@@ -5,7 +5,7 @@ pub type Register = u16;
 
 /// One instruction. Unless its [`Op`] says otherwise, it computes `a` from `b` and `c`, or from `b` and the operand.
 ///
-/// A branch has the distance to its target, in instructions, in the operand's low half and any constant in the high.
+/// A branch has the distance to its target, in bytes, in the operand's low half and any constant in the high.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(16))]
 #[allow(missing_docs, reason = "the fields are explained once, above")]

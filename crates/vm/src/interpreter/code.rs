@@ -83,11 +83,6 @@ impl Ip {
         unsafe { &*std::ptr::with_exposed_provenance(self.operand() as usize) }
     }
 
-    #[inline(always)]
-    pub fn offset(self, distance: isize) -> Ip {
-        Ip(self.0.wrapping_offset(distance))
-    }
-
     /// Replaces `Link` with a quickened form. Threads that race to do so write the same values.
     pub fn quicken(self, op: Op, operand: u64) {
         // SAFETY: the instruction is live, and a thread that sees the new `op` sees the operand.

@@ -9,9 +9,11 @@ use tenon_translate::{Case, Op};
 
 use super::code::Ip;
 use super::field::Access;
-use super::{Code, Site};
+use super::{Code, Registers, Site, Word};
 use crate::invoke::Offsets;
 use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread};
+
+const STEP: isize = size_of::<super::Instruction>() as isize;
 
 /// Why the loop stopped. The instruction that it stopped at has had no effect.
 #[derive(Clone, Copy)]
@@ -32,60 +34,6 @@ pub(super) enum Exit {
     BadStore,
     BadCast,
     Leave,
-}
-
-/// A type that a register can hold. A register is always written whole, so that any read is forwarded from the write.
-pub(crate) trait Word: Copy {
-    fn from_bits(bits: u64) -> Self;
-    fn to_bits(self) -> u64;
-}
-
-macro_rules! words {
-    ($($type:ty: |$bits:ident| $from:expr, |$value:ident| $to:expr;)*) => {$(
-        impl Word for $type {
-            #[inline(always)]
-            fn from_bits($bits: u64) -> Self { $from }
-            #[inline(always)]
-            fn to_bits(self) -> u64 { let $value = self; $to }
-        }
-    )*};
-}
-words! {
-    u64: |bits| bits, |value| value;
-    i64: |bits| bits as i64, |value| value as u64;
-    f64: |bits| f64::from_bits(bits), |value| value.to_bits();
-    u32: |bits| bits as u32, |value| value.into();
-    i32: |bits| bits as i32, |value| (value as u32).into();
-    f32: |bits| f32::from_bits(bits as u32), |value| value.to_bits().into();
-    Ref: |bits| Ref(bits as u32), |value| value.0.into();
-    u16: |bits| bits as u16, |value| value.into();
-    i16: |bits| bits as i16, |value| i32::from(value).to_bits();
-    i8: |bits| bits as i8, |value| i32::from(value).to_bits();
-    (): |_bits| (), |_nothing| 0;
-    bool: |bits| bits & 1 != 0, |value| value.into();
-}
-
-/// The registers of a frame that is on the stack. Indexes come from its code, so they are within the frame.
-#[derive(Clone, Copy)]
-pub(crate) struct Registers(pub *mut u64);
-
-impl Registers {
-    #[inline(always)]
-    pub fn get<T: Word>(self, index: usize) -> T {
-        // SAFETY: the type's contract.
-        T::from_bits(unsafe { self.0.add(index).read() })
-    }
-
-    #[inline(always)]
-    pub fn set<T: Word>(self, index: usize, value: T) {
-        // SAFETY: the type's contract.
-        unsafe { self.0.add(index).write(value.to_bits()) }
-    }
-
-    #[inline(always)]
-    pub fn from(self, index: usize) -> Registers {
-        Registers(self.0.wrapping_add(index))
-    }
 }
 
 /// The result of `fcmp` or `dcmp`, which is `unordered` for NaN.
@@ -125,7 +73,7 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
     let mut r = Registers((*frame).registers);
     let exit = 'run: loop {
         macro_rules! exit { ($exit:expr) => {{ cold_path(); break 'run $exit }} }
-        macro_rules! jump { ($distance:expr) => {{ ip = ip.offset($distance); continue 'run }} }
+        macro_rules! jump { ($distance:expr) => {{ ip = Ip(ip.0.byte_offset($distance)); continue 'run }} }
         macro_rules! poll { () => { if t.limit.load(Relaxed) == 0 { exit!(Exit::Poll) } } }
         macro_rules! object { ($index:expr) => {{
             let object: Ref = r.get($index);
@@ -158,7 +106,7 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             poll!();
             let $counter = r.get::<i32>(ip.a()).wrapping_add(ip.amount());
             r.set(ip.a(), $counter);
-            if $skips_test { keep_branch(); jump!(ip.distance() + 1) }
+            if $skips_test { keep_branch(); jump!(ip.distance() + STEP) }
             jump!(ip.distance())
         }} }
         macro_rules! element { ($type:ty) => {{
@@ -328,9 +276,9 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::TableSwitch => {
                 let (default, cases) = cases(&*(*frame).code, ip);
                 let index = r.get::<i32>(ip.a()).wrapping_sub(cases.get_unchecked(0).key) as u32;
-                jump!(cases.get(index as usize).unwrap_or(default).jump as isize)
+                jump!(cases.get(index as usize).unwrap_or(default).jump as isize * STEP)
             }
-            Op::LookupSwitch => jump!(look_up(&*(*frame).code, ip, r.get(ip.a())) as isize),
+            Op::LookupSwitch => jump!(look_up(&*(*frame).code, ip, r.get(ip.a())) as isize * STEP),
 
             Op::LoadByte => load!(i8),
             Op::LoadChar => load!(u16),
@@ -429,7 +377,7 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
                 call!(found!(class.tables.find(*found!(method.dispatch.get()), method)))
             }
         }
-        ip = ip.offset(1);
+        ip = Ip(ip.0.add(1));
     };
     (*frame).ip = ip.0;
     t.stack.top = frame;

@@ -9,9 +9,10 @@ mod driver;
 mod execute;
 mod field;
 mod quicken;
+mod registers;
 mod unwind;
 
 pub(crate) use code::{Code, Entry};
 pub(crate) use constants::{Constants, Site};
-pub(crate) use execute::{Registers, Word};
+pub(crate) use registers::{Registers, Word};
 pub(crate) use tenon_translate::Instruction;
