@@ -7,6 +7,7 @@ use tenon_classfile::{ClassFile, dotted, package_of};
 use tenon_link::{Cause, Class, Definition, Fault, Host, LinkError, Linking, Loader, LoaderKind, Module, Result};
 
 use crate::module::Member;
+use crate::verification::note_defined;
 use crate::{Application, ClassEntry, Delegation, Purpose};
 
 /// A class, or why it cannot be defined; `None` if the search goes on.
@@ -106,7 +107,13 @@ impl Application {
         }
         let outcome = self.admit(entry).and_then(|()| self.read_entry(entry)).and_then(|bytes| {
             let (name, module, origin) = (Some(name), Some(module.clone()), entry.origin());
-            self.define(&realm.loader, Definition { bytes, name, module, origin, ..Definition::default() })
+            let defer_members = self.purpose == Purpose::Verify;
+            let class = self.define(
+                &realm.loader,
+                Definition { bytes, name, module, origin, defer_members, ..Definition::default() },
+            )?;
+            note_defined(&class);
+            Ok(class)
         });
         outcome.map_err(|error| if error.is_repeatable() { failure.get_or_init(|| error).clone() } else { error })
     }

@@ -40,7 +40,7 @@ pub struct Class {
     pub(crate) depth: u16,
     /// The longest chain of supertypes of either kind.
     pub(crate) height: u16,
-    pub(crate) members: Members,
+    pub(crate) members: OnceLock<Members>,
     pub(crate) traits: Traits,
     pub(crate) rare: Option<Box<Rare>>,
     pub(crate) origin: u64,
@@ -57,6 +57,7 @@ pub(crate) struct Traits {
     /// A subclass of reflection's `MagicAccessorImpl`, which HotSpot neither verifies nor denies access.
     pub(crate) is_privileged: bool,
     /// An interface that declares an instance method with a body.
+    pub(crate) defers_members: bool,
     pub(crate) declares_defaults: bool,
     /// It or a supertype is such an interface.
     pub(crate) inherits_defaults: bool,
@@ -213,7 +214,20 @@ impl Class {
 
     /// Lets go of the file. Names, flags and members stay.
     pub fn release_file(&self) -> Option<Arc<ClassFile>> {
+        let file = self.file()?;
+        self.members.get_or_init(|| Members::of(&file));
         self.state.lock().file.take()
+    }
+
+    /// Lets go of the file of a linked class, and of [deferred](crate::Definition::defer_members) members too. They
+    /// come back if the class becomes a supertype; nothing else may ask for them.
+    pub fn forget_file(&self) {
+        self.state.lock().file = None;
+    }
+
+    #[inline]
+    pub(crate) fn members(&self) -> &Members {
+        self.members.get_or_init(|| Members::of(&self.file().expect("the members of a forgotten file are not used")))
     }
 
     /// Puts in a file with the same members in the same order, as an agent's redefinition does.

@@ -37,6 +37,8 @@ pub struct Definition<'a> {
     pub injected_bytes: u32,
     /// Any number by which the host can tell where the class came from.
     pub origin: u64,
+    /// Whether to copy its members out of the file only when they are asked for, which verifying seldom does.
+    pub defer_members: bool,
 }
 
 /// What makes a class hidden.
@@ -129,7 +131,17 @@ impl Linking<'_> {
     }
 
     fn derive(self, loader: &Arc<Loader>, definition: Definition<'_>) -> Result<Arc<Class>> {
-        let Definition { bytes, name: expected, module, trusted, release, hidden, injected_bytes, origin } = definition;
+        let Definition {
+            bytes,
+            name: expected,
+            module,
+            trusted,
+            release,
+            hidden,
+            injected_bytes,
+            origin,
+            defer_members,
+        } = definition;
         let mut rules = self.rules(loader, trusted);
         rules.release = release.unwrap_or(rules.release);
         let file = match ClassFile::parse(bytes, expected.filter(|_| hidden.is_none()), rules) {
@@ -157,6 +169,7 @@ impl Linking<'_> {
             is_hidden: hidden.is_some(),
             needs_verification: rules.checks == Checks::Strict && !is_privileged,
             is_privileged,
+            defers_members: defer_members,
             declares_defaults,
             inherits_defaults: declares_defaults
                 || interfaces.iter().chain(&super_class).any(|parent| parent.traits.inherits_defaults),
@@ -199,6 +212,10 @@ impl Linking<'_> {
         if usize::from(parent.height) >= MAX_HIERARCHY_DEPTH {
             return Err(Fault::TooDeep.into());
         }
+        if parent.members.get().is_none() {
+            let file = self.required_file(&parent)?;
+            parent.members.get_or_init(|| Members::of(&file));
+        }
         Ok(parent)
     }
 
@@ -215,7 +232,10 @@ impl Linking<'_> {
             height: interfaces.iter().chain(&super_class).map(|parent| parent.height + 1).max().unwrap_or(0),
             super_class,
             interfaces,
-            members: file.as_ref().map(Members::of).unwrap_or_default(),
+            members: match &file {
+                Some(_) if traits.defers_members => OnceLock::new(),
+                _ => file.as_ref().map(Members::of).unwrap_or_default().into(),
+            },
             traits,
             rare,
             origin,
@@ -278,10 +298,10 @@ fn seal_fault(class: &Class, parent: &Class) -> Option<SealFault> {
 }
 
 fn check_final_methods(class: &Arc<Class>) -> Result {
+    let Some(file) = class.file() else { return Ok(()) };
+    let is_declared = |entry: &&(u32, u16)| file.method_index().candidates(entry.0).next().is_some();
     for parent in class.lineage().skip(1) {
-        for &(digest, position) in
-            parent.members.finals.iter().filter(|entry| class.members.methods.has_digest(entry.0))
-        {
+        for &(digest, position) in parent.members().finals.iter().filter(is_declared) {
             let overridden = parent.method(position);
             let method = class.find_method(overridden.signature(), digest);
             if let Some(method) = method.filter(|method| method.is_virtual() && overridden.is_inherited_in(class)) {

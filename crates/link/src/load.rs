@@ -30,6 +30,10 @@ impl Linking<'_> {
         class.file().or_else(|| self.host.reread(class).map(Arc::new))
     }
 
+    pub(crate) fn required_file(self, class: &Class) -> Result<Arc<ClassFile>> {
+        self.file(class).ok_or_else(|| Fault::Refused(format!("the file of {class} cannot be read again")).into())
+    }
+
     fn load_array(self, loader: &Arc<Loader>, name: &[u8], cause: Cause<'_>) -> Result<Arc<Class>> {
         let (element, dimensions) = (FieldType(name).element(), FieldType(name).dimensions());
         let mut component = match (element.0, element.class_name()) {

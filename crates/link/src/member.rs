@@ -87,11 +87,6 @@ impl Table {
     pub(crate) fn flags(&self, position: u16) -> u16 {
         self.declarations[usize::from(position)].flags
     }
-
-    #[inline]
-    pub(crate) fn has_digest(&self, digest: u32) -> bool {
-        self.index.candidates(digest).next().is_some()
-    }
 }
 
 macro_rules! member {
@@ -109,7 +104,7 @@ macro_rules! member {
             /// Its name and descriptor.
             #[inline]
             pub fn signature(&self) -> Signature<'_> {
-                self.class.members.signature(&self.class.members.$table, self.index)
+                self.class.members().signature(&self.class.members().$table, self.index)
             }
 
             /// Its name.
@@ -125,7 +120,7 @@ macro_rules! member {
             /// Its flags.
             #[inline]
             pub fn flags(&self) -> $Flags {
-                $Flags::from_bits_retain(self.class.members.$table.flags(self.index))
+                $Flags::from_bits_retain(self.class.members().$table.flags(self.index))
             }
 
             /// Whether it is static.
@@ -150,7 +145,7 @@ macro_rules! member {
         impl Class {
             #[doc = concat!("The number of ", stringify!($table), " that it declares.")]
             pub fn $count(&self) -> u16 {
-                self.members.$table.declarations.len() as u16
+                self.members().$table.declarations.len() as u16
             }
 
             #[doc = concat!("The ", stringify!($at), " at a position in its file.")]
@@ -171,7 +166,7 @@ macro_rules! member {
 
             #[inline]
             pub(crate) fn $find(self: &Arc<Self>, signature: Signature<'_>, digest: u32) -> Option<$Member> {
-                self.members.find(&self.members.$table, signature, digest).map(|index| self.$at(index))
+                self.members().find(&self.members().$table, signature, digest).map(|index| self.$at(index))
             }
         }
     };
@@ -218,7 +213,7 @@ impl Method {
 impl Class {
     /// The abstract methods that it declares.
     pub fn abstract_methods(self: &Arc<Self>) -> impl Iterator<Item = Method> + '_ {
-        let is_abstract = |&index: &u16| self.members.methods.flags(index) & MethodFlags::ABSTRACT.bits() != 0;
+        let is_abstract = |&index: &u16| self.members().methods.flags(index) & MethodFlags::ABSTRACT.bits() != 0;
         (0..self.method_count()).filter(is_abstract).map(|index| self.method(index))
     }
 

@@ -44,10 +44,7 @@ impl Linking<'_> {
             return Ok(());
         }
         self.host.observe(Event::Verifying(class));
-        let outcome = match self.file(class) {
-            Some(file) => self.verify_file(class, &file),
-            None => Err(Fault::Refused(format!("the file of {class} cannot be read again")).into()),
-        };
+        let outcome = self.required_file(class).and_then(|file| self.verify_file(class, &file));
         self.host.observe(Event::Verified(class, &outcome));
         outcome
     }
