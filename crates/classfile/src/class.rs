@@ -165,7 +165,7 @@ impl ClassFile {
     }
 
     /// A method's body; `None` if it is abstract or native.
-    #[inline]
+    #[inline(always)]
     pub fn code(&self, method: &MethodInfo) -> Option<Code<'_>> {
         if method.code == 0 { None } else { Code::read(self.pool(), method).ok() }
     }

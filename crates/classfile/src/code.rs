@@ -16,6 +16,8 @@ pub struct Code<'a> {
     pub stack_map: Option<&'a [u8]>,
     handlers: &'a [[u8; 8]],
     attributes: usize,
+    variables: u32,
+    has_more_variables: bool,
     pool: Pool<'a>,
 }
 
@@ -47,7 +49,7 @@ impl Handler {
 }
 
 impl<'a> Code<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(pool: Pool<'a>, method: &MethodInfo) -> Result<Self, FormatError> {
         let sized = |reader: &mut Reader<'a>| reader.u4().and_then(|length| reader.take(length as usize));
         let mut reader = Reader::at(pool.bytes, method.code as usize);
@@ -58,7 +60,9 @@ impl<'a> Code<'a> {
             0 => None,
             offset => Some(sized(&mut Reader::at(pool.bytes, offset as usize))?),
         };
-        Ok(Self { max_stack, max_locals, bytes, stack_map, handlers, attributes: reader.offset(), pool })
+        let MethodInfo { variables, has_more_variables, .. } = *method;
+        let attributes = reader.offset();
+        Ok(Self { max_stack, max_locals, bytes, stack_map, handlers, attributes, variables, has_more_variables, pool })
     }
 
     /// The instructions, in order.
@@ -94,7 +98,13 @@ impl<'a> Code<'a> {
     }
 
     /// Each row of the `LocalVariableTable`s.
+    #[inline]
     pub fn local_variables(&self) -> impl Iterator<Item = LocalVariable> + use<'a> {
-        self.rows(b"LocalVariableTable").map(LocalVariable::from_row)
+        let first = match self.variables {
+            0 => &[],
+            offset => Reader::at(self.pool.bytes, offset as usize).table().unwrap_or_default(),
+        };
+        let more = self.has_more_variables.then(|| self.rows(b"LocalVariableTable").skip(first.len()));
+        first.iter().chain(more.into_iter().flatten()).map(LocalVariable::from_row)
     }
 }

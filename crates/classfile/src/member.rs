@@ -103,4 +103,7 @@ pub struct MethodInfo {
     pub(crate) code: u32,
     /// Where the `attribute_length` of `StackMapTable` stands, or 0.
     pub(crate) stack_map: u32,
+    /// Where the contents of the first `LocalVariableTable` start, or 0.
+    pub(crate) variables: u32,
+    pub(crate) has_more_variables: bool,
 }

@@ -121,10 +121,8 @@ macro_rules! opcodes {
             /// The opcode that a byte encodes.
             #[inline]
             pub const fn from_byte(byte: u8) -> Option<Self> {
-                match byte {
-                    $($byte => Some(Self::$name),)*
-                    _ => None,
-                }
+                const OPCODES: &[Opcode] = &[$(Opcode::$name,)*];
+                if (byte as usize) < OPCODES.len() { Some(OPCODES[byte as usize]) } else { None }
             }
 
             /// The name that the specification and `javap` use.

@@ -145,7 +145,7 @@ pub struct MemberRef<'a> {
 /// An indexed entry: enough to answer most questions without going back to the file.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Entry {
-    /// For text and numbers, where the value starts in the file; otherwise the second operand.
+    /// For text and numbers, where the value starts in the file; otherwise, in its low half, the second operand.
     pub(crate) second: u32,
     /// For text, its length; otherwise the first operand.
     pub(crate) first: u16,

@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
 }
 
 #[cold]
-fn truncated(length: usize) -> FormatError {
+pub(crate) fn truncated(length: usize) -> FormatError {
     FormatError::malformed(crate::error::TRUNCATED, length)
 }
 

@@ -15,7 +15,7 @@ mod names;
 mod operands;
 mod types;
 
-use tenon_classfile::{ClassFile, Pc};
+use tenon_classfile::{ClassFile, Code, MethodInfo, Pc};
 
 use environment::Environment;
 pub use error::{FrameView, Rejection, VerifyError, VerifyErrorKind};
@@ -85,26 +85,23 @@ impl Verifier {
     ) -> Checked {
         let env = &mut Environment::new(file, release, &mut self.tables, classes);
         let (only, mut trace) = only.unzip();
-        let methods = file.methods().iter().enumerate().map(|(position, method)| (position as u16, method));
-        let bodies = methods
-            .filter(|&(position, _)| only.is_none_or(|only| only == position))
-            .filter_map(|(position, method)| Some((position, method, file.code(method)?)));
-        let within = |position| move |fault: Box<Fault>| Box::new(Fault { method: position, ..*fault });
+        let count = file.methods().len() as u16;
+        let methods = only.map_or(0..count, |only| only..only.saturating_add(1).min(count));
 
         let mut first_fault = None;
         if env.major >= 50 {
-            let checked = bodies.clone().try_for_each(|(position, method, code)| {
-                checking::check(env, &mut self.checking, method, &code, trace.as_deref_mut()).map_err(within(position))
+            let checked = each_body(file, methods.clone(), |method, code| {
+                checking::check(env, &mut self.checking, method, code, trace.as_deref_mut())
             });
             match checked {
                 Err(fault) if env.major == 50 && matches!(fault.cause, Cause::Checking | Cause::Misfit) => {
-                    first_fault = Some(fault);
+                    first_fault = Some(fault)
                 }
                 _ => return checked,
             }
         }
-        let inferred = bodies.rev().try_for_each(|(position, method, code)| {
-            inference::infer(env, &mut self.inference, method, &code, trace.as_deref_mut()).map_err(within(position))
+        let inferred = each_body(file, methods.rev(), |method, code| {
+            inference::infer(env, &mut self.inference, method, code, trace.as_deref_mut())
         });
         // When both refuse, HotSpot throws the error that inference chose, with the message from type checking.
         inferred.map_err(|fault| match (first_fault, fault.cause) {
@@ -112,6 +109,21 @@ impl Verifier {
             _ => fault,
         })
     }
+}
+
+#[inline]
+fn each_body<'a>(
+    file: &'a ClassFile,
+    positions: impl Iterator<Item = u16>,
+    mut verify: impl FnMut(&MethodInfo, &Code<'a>) -> Checked,
+) -> Checked {
+    for position in positions {
+        let method = &file.methods()[usize::from(position)];
+        if let Some(code) = &file.code(method) {
+            verify(method, code).map_err(|fault| Box::new(Fault { method: position, ..*fault }))?;
+        }
+    }
+    Ok(())
 }
 
 /// What [`Verifier::frames`] found.

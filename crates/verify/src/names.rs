@@ -13,7 +13,7 @@ use tenon_classfile::text;
 use crate::types::{Type, WELL_KNOWN};
 
 /// How much text is kept from earlier classes.
-const KEPT_BYTES: usize = 192 << 10;
+const KEPT_BYTES: usize = 64 << 10;
 
 /// Numbers distinct texts from 0.
 #[derive(Default)]

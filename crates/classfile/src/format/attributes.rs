@@ -64,6 +64,20 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn attribute_header(&mut self, owner: Owner) -> Result<(Name, usize)> {
         let (index, length) = (self.reader.index()?, self.reader.u4()?);
+        let place = usize::from(index) % self.recent_attributes.len();
+        let name = match self.recent_attributes[place] {
+            Some((recent, name)) if recent == index => name,
+            _ => {
+                let name = self.attribute_name(owner, index)?;
+                self.recent_attributes[place] = Some((index, name));
+                name
+            }
+        };
+        Ok((name, length as usize))
+    }
+
+    #[inline(never)]
+    fn attribute_name(&self, owner: Owner, index: PoolIndex) -> Result<Name> {
         let what = match owner {
             Owner::Class => "Attribute name has bad constant pool index",
             Owner::Field => "Invalid field attribute index",
@@ -72,7 +86,7 @@ impl Parser<'_> {
             Owner::RecordComponent => "Invalid Record attribute name index",
         };
         require!(self, self.is(index, Tag::Utf8), "{what} {index} in class file");
-        Ok((Name::of(self.utf8(index), self.major()), length as usize))
+        Ok(Name::of(self.utf8(index), self.major()))
     }
 
     #[inline]

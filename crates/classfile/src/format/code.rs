@@ -1,6 +1,7 @@
 //! Checks the `Code` attribute and those inside it (JVMS 4.7.3, 4.7.12 to 4.7.14). The bytecode is left to the verifier.
 
 use foldhash::{HashSet, HashSetExt};
+use smallvec::SmallVec;
 
 use super::attributes::{Name, Owner};
 use super::{Parser, Result};
@@ -10,8 +11,8 @@ use crate::{Handler, LocalVariable, MethodInfo, PoolIndex, Tag};
 /// What identifies each row of the current method's `LocalVariableTable`s and `LocalVariableTypeTable`s.
 #[derive(Default)]
 pub(super) struct Variables {
-    plain: Vec<u64>,
-    generic: Vec<u64>,
+    plain: SmallVec<[u64; FEW]>,
+    generic: SmallVec<[u64; FEW]>,
 }
 
 /// Up to this many rows are quicker to compare in pairs than to sort or to hash.
@@ -25,6 +26,9 @@ fn key(variable: LocalVariable) -> u64 {
 
 /// The first key that an earlier one equals.
 fn repeated(keys: &[u64]) -> Option<u64> {
+    if keys.is_sorted_by(|a, b| a < b) {
+        return None;
+    }
     if keys.len() <= FEW {
         return keys.iter().enumerate().find(|&(position, key)| keys[..position].contains(key)).map(|(_, &key)| key);
     }
@@ -42,6 +46,7 @@ fn unmatched(keys: &[u64], others: &mut [u64]) -> Option<u64> {
 }
 
 impl Parser<'_> {
+    #[inline(never)]
     pub(super) fn code(&mut self, method: &mut MethodInfo, length: usize, argument_slots: usize) -> Result {
         method.code = self.offset();
         let (_max_stack, max_locals, size) = (self.reader.u2()?, self.reader.u2()?, self.reader.u4()? as usize);
@@ -59,6 +64,11 @@ impl Parser<'_> {
             match name {
                 Name::LineNumberTable => self.line_numbers(length, size)?,
                 Name::LocalVariableTable | Name::LocalVariableTypeTable => {
+                    match (name, method.variables) {
+                        (Name::LocalVariableTable, 0) => method.variables = self.offset(),
+                        (Name::LocalVariableTable, _) => method.has_more_variables = true,
+                        _ => {}
+                    }
                     self.local_variables(name, length, size, max_locals)?;
                 }
                 Name::StackMapTable => {

@@ -3,72 +3,109 @@
 use super::grammar::{Flaw, Text};
 use super::{Parser, Result};
 use crate::pool::Entry;
-use crate::{PoolIndex, ReferenceKind, Tag};
+use crate::reader::truncated;
+use crate::{PoolIndex, Reader, ReferenceKind, Tag};
+
+/// The last entry of each tag. An entry that refers to others keeps, above its second operand, the previous of its tag.
+type Chains = [u16; 32];
 
 impl Parser<'_> {
     pub(super) fn constant_pool(&mut self) -> Result {
         let count = self.reader.u2()?;
         require!(self, count >= 1, "Illegal constant pool size {count} in class file");
-        // The entries that refer to others, so that the two later passes skip the rest.
-        let mut references = Vec::with_capacity(count.into());
         let mut entries = Vec::with_capacity(count.into());
-        let outcome = self.read_entries(count, &mut entries, &mut references);
+        let chains = self.read_entries(count, &mut entries);
         self.index.entries = entries;
-        outcome?;
-        if self.module_tag.is_some() {
-            return Ok(());
-        }
-        for &index in &references {
-            self.entry_operands(index)?;
-        }
-        if self.verifies() {
-            for &index in &references {
-                self.entry_names(index)?;
+        let chains = chains?;
+        if self.module_tag.is_some() { Ok(()) } else { self.check_by_tag(&chains).or_else(|_| self.check_in_order()) }
+    }
+
+    /// Checks the entries a kind at a time, which spares the processor a guess at each entry's kind.
+    #[inline(never)]
+    fn check_by_tag(&mut self, chains: &Chains) -> Result {
+        self.check_chain(chains, Tag::Class)?;
+        self.check_chain(chains, Tag::String)?;
+        self.check_chain(chains, Tag::NameAndType)?;
+        self.check_chain(chains, Tag::Fieldref)?;
+        self.check_chain(chains, Tag::Methodref)?;
+        self.check_chain(chains, Tag::InterfaceMethodref)?;
+        [Tag::InvokeDynamic, Tag::Dynamic, Tag::MethodType, Tag::MethodHandle]
+            .into_iter()
+            .try_for_each(|tag| self.check_chain(chains, tag))
+    }
+
+    #[inline(always)]
+    fn check_chain(&mut self, chains: &Chains, tag: Tag) -> Result {
+        let mut index = chains[tag as usize];
+        while index != 0 {
+            let entry = Entry { tag, ..self.index.entries[usize::from(index)] };
+            self.entry_operands(PoolIndex(index), entry)?;
+            if self.verifies() {
+                self.entry_names(entry)?;
             }
+            index = (entry.second >> 16) as u16;
         }
         Ok(())
     }
 
-    fn read_entries(&mut self, count: u16, entries: &mut Vec<Entry>, references: &mut Vec<PoolIndex>) -> Result {
-        entries.push(Entry::default());
-        let mut reader = self.reader.clone();
+    /// Makes the same checks in HotSpot's order, to find the fault that it would report.
+    #[cold]
+    fn check_in_order(&mut self) -> Result {
+        self.index.entries.iter_mut().for_each(|entry| entry.proven = 0);
+        self.pool().indexes().try_for_each(|index| self.entry_operands(index, self.pool().entry(index)))?;
+        self.pool().indexes().try_for_each(|index| self.entry_names(self.pool().entry(index)))
+    }
+
+    #[inline(never)]
+    fn read_entries(&mut self, count: u16, entries: &mut Vec<Entry>) -> Result<Chains> {
+        use Tag::*;
+        let (bytes, mut at, mut chains) = (self.bytes, self.reader.offset(), Chains::default());
         let (verifies, allow_overlong) = (self.verifies(), self.major() <= 47);
+        entries.push(Entry::default());
         while entries.len() < count.into() {
-            let number = reader.u1()?;
-            if number == Tag::Utf8 as u8 {
-                let length = reader.u2()?;
-                let (start, text) = (reader.offset() as u32, Text { onward: reader.rest(), length: length.into() });
-                reader.take(length.into())?;
+            // The shortest entry and the class's flags take five bytes.
+            let Some(&[number, a, b, c, d]) = bytes.get(at..).and_then(<[u8]>::first_chunk) else {
+                return Err(truncated(bytes.len()));
+            };
+            let (index, first) = (entries.len() as u16, u16::from_be_bytes([a, b]));
+            if number == Utf8 as u8 {
+                let text = Text { onward: &bytes[at + 3..], length: first.into() };
+                if text.length > text.onward.len() {
+                    return Err(truncated(bytes.len()));
+                }
+                let second = at as u32 + 3;
+                at += 3 + text.length;
                 if verifies && !text.is_modified_utf8(allow_overlong) {
-                    self.reader = reader;
+                    self.reader = Reader::at(bytes, at);
                     return Err(self.refuse(format_args!("Illegal UTF8 string in constant pool in class file")));
                 }
-                entries.push(Entry { tag: Tag::Utf8, first: length, second: start, proven: 0 });
+                entries.push(Entry { tag: Utf8, first, second, proven: 0 });
                 continue;
             }
-            let index = PoolIndex(entries.len() as u16);
-            let (tag, first, second) = match number {
-                7 => (Tag::Class, reader.u2()?, 0),
-                8 => (Tag::String, reader.u2()?, 0),
-                9 => (Tag::Fieldref, reader.u2()?, reader.u2()?.into()),
-                10 => (Tag::Methodref, reader.u2()?, reader.u2()?.into()),
-                11 => (Tag::InterfaceMethodref, reader.u2()?, reader.u2()?.into()),
-                12 => (Tag::NameAndType, reader.u2()?, reader.u2()?.into()),
-                _ => {
-                    self.reader = reader;
-                    let entry = self.rare_entry(number, index, count)?;
-                    reader = self.reader.clone();
-                    entry
+            let common = &[Class, String, Fieldref, Methodref, InterfaceMethodref, NameAndType];
+            let (tag, first, second) = match common.get(usize::from(number).wrapping_sub(Class as usize)) {
+                Some(&tag) => {
+                    let is_pair = number >= Fieldref as u8;
+                    at += 3 + 2 * usize::from(is_pair);
+                    (tag, first, u32::from(u16::from_be_bytes([c, d])) * u32::from(is_pair))
+                }
+                None => {
+                    self.reader = Reader::at(bytes, at + 1);
+                    let (tag, first, second) = self.rare_entry(number, PoolIndex(index), count)?;
+                    at = self.reader.offset();
+                    if let Integer | Float | Long | Double = tag {
+                        entries.push(Entry { tag, first, second, proven: 0 });
+                        entries.extend(matches!(tag, Long | Double).then(Entry::default));
+                        continue;
+                    }
+                    (tag, first, second)
                 }
             };
-            entries.push(Entry { tag, first, second, proven: 0 });
-            match tag {
-                Tag::Long | Tag::Double => entries.push(Entry::default()),
-                _ => references.push(index),
-            }
+            let previous = std::mem::replace(&mut chains[tag as usize], index);
+            entries.push(Entry { tag, first, second: u32::from(previous) << 16 | second, proven: 0 });
         }
-        self.reader = reader;
-        Ok(())
+        self.reader = Reader::at(bytes, at);
+        Ok(chains)
     }
 
     fn rare_entry(&mut self, number: u8, index: PoolIndex, count: u16) -> Result<(Tag, u16, u32)> {
@@ -118,9 +155,8 @@ impl Parser<'_> {
     }
 
     /// Checks that an entry refers to entries of the right kinds.
-    #[inline]
-    fn entry_operands(&self, index: PoolIndex) -> Result {
-        let entry = self.pool().entry(index);
+    #[inline(always)]
+    fn entry_operands(&self, index: PoolIndex, entry: Entry) -> Result {
         let (first, second) = entry.operands();
         match entry.tag {
             Tag::Class | Tag::String | Tag::MethodType => self.operand(first, Tag::Utf8),
@@ -164,9 +200,8 @@ impl Parser<'_> {
     }
 
     /// Checks the names and descriptors that an entry refers to.
-    #[inline]
-    fn entry_names(&mut self, index: PoolIndex) -> Result {
-        let entry = self.pool().entry(index);
+    #[inline(always)]
+    fn entry_names(&mut self, entry: Entry) -> Result {
         let (first, second) = entry.operands();
         match entry.tag {
             Tag::Class => self.class_name(first),
@@ -180,7 +215,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_and_type(&mut self, name: PoolIndex, descriptor: PoolIndex) -> Result {
         for part in [descriptor, name] {
             require!(self, !self.utf8(part).is_empty(), "Illegal zero length constant pool entry at {part} in class");
@@ -197,7 +232,7 @@ impl Parser<'_> {
         self.method_descriptor(self.utf8(name), descriptor).map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     fn member_reference(&self, tag: Tag, name_and_type: PoolIndex) -> Result {
         let (name_index, descriptor) = self.pool().operands(name_and_type);
         let name = self.utf8(name_index);

@@ -1,4 +1,4 @@
-//! The grammars of modified UTF-8, names and descriptors (JVMS 4.2, 4.3, 4.4.7), checked sixteen bytes at a time.
+//! The grammars of modified UTF-8, names and descriptors (JVMS 4.2, 4.3, 4.4.7), checked many bytes at a time.
 
 use wide::i8x16;
 
@@ -8,6 +8,9 @@ pub(super) struct Text<'a> {
     pub(super) onward: &'a [u8],
     pub(super) length: usize,
 }
+
+/// The bytes that one step of a search may look at.
+type Window = [u8; 65];
 
 /// Why a descriptor is illegal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,39 +31,59 @@ impl<'a> Text<'a> {
         &self.onward[..self.length]
     }
 
+    /// The first position from `at` that `marks` picks out, or the length. `marks` sees each byte and the next one.
+    ///
+    /// A step covers `VECTORS` times 16 bytes, so that most texts take one, and the branches are easy to predict.
     #[inline(always)]
-    fn vector(self, at: usize) -> i8x16 {
-        let rest = self.onward.get(at..).unwrap_or_default();
-        let bytes = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
-        i8x16::from_array(bytes.map(|byte| byte as i8))
-    }
-
-    /// The first position from `at` that `marks` picks out, or the length.
-    #[inline(always)]
-    fn find(self, mut at: usize, marks: impl Fn(usize) -> i8x16) -> usize {
-        while at < self.length {
-            let found = marks(at).to_bitmask();
-            if found != 0 {
-                return self.length.min(at + found.trailing_zeros() as usize);
+    fn find<const VECTORS: usize>(self, mut at: usize, marks: impl Fn(i8x16, i8x16) -> i8x16) -> usize {
+        let scan = |window: &Window| {
+            let vector = |at: usize| i8x16::from_array(std::array::from_fn(|i| window[at + i] as i8));
+            let mask = |at: usize| u64::from(marks(vector(at), vector(at + 1)).to_bitmask()) << at;
+            (0..VECTORS).fold(0, |found, number| found | mask(16 * number))
+        };
+        loop {
+            let rest = self.onward.get(at..).unwrap_or_default();
+            let found = match rest.first_chunk() {
+                Some(window) => scan(window),
+                None => scan(&padded(rest)),
+            };
+            let clear = (found.trailing_zeros() as usize).min(16 * VECTORS);
+            at += clear;
+            if (clear < 16 * VECTORS) | (at >= self.length) {
+                return at.min(self.length);
             }
-            at += 16;
         }
-        self.length
     }
 
     /// JVMS 4.4.7. Until version 47, a character may take more bytes than it needs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_modified_utf8(self, allow_overlong: bool) -> bool {
-        let plain = self.find(0, |at| i8x16::splat(1).simd_gt(self.vector(at)));
-        plain == self.length || is_modified_utf8(&self.bytes()[plain..], allow_overlong)
+        let plain = self.find::<3>(0, |bytes, _| i8x16::splat(1).simd_gt(bytes));
+        plain == self.length || self.is_modified_utf8_from(plain, allow_overlong)
+    }
+
+    #[inline(never)]
+    fn is_modified_utf8_from(self, at: usize, allow_overlong: bool) -> bool {
+        // Scala's and Kotlin's metadata is long, and is all ASCII and zeros, which are written C0 80.
+        let other = self.find::<4>(at, |bytes, next| {
+            let (leads, trails) = (is(bytes, 0xc0), is(bytes, 0x80));
+            (leads ^ is(next, 0x80)) | (i8x16::splat(1).simd_gt(bytes) ^ (leads | trails))
+        });
+        let mut rest = &self.bytes()[at..];
+        if other == self.length && !matches!(rest, [0x80, ..] | [.., 0xc0]) {
+            return true;
+        }
+        while let Some((_, _, next)) = next_unit(rest).filter(|&(_, overlong, _)| allow_overlong || !overlong) {
+            rest = next;
+        }
+        rest.is_empty()
     }
 
     /// Where a class name that starts at `at` meets a character that it cannot hold, or an empty segment.
     #[inline(always)]
     fn class_name_end(self, at: usize) -> usize {
-        self.find(at, |at| {
-            let bytes = self.vector(at);
-            is(bytes, b';') | is(bytes, b'.') | is(bytes, b'[') | is(bytes, b'/') & is(self.vector(at + 1), b'/')
+        self.find::<3>(at, |bytes, next| {
+            is(bytes, b';') | is(bytes, b'.') | is(bytes, b'[') | is(bytes, b'/') & is(next, b'/')
         })
     }
 
@@ -80,13 +103,12 @@ impl<'a> Text<'a> {
     }
 
     /// JVMS 4.2.2, apart from `<init>` and `<clinit>`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_member_name(self, is_method: bool, old: bool) -> bool {
         if old {
             return identifier_end(self.bytes(), false) == Some(self.length);
         }
-        let end = self.find(0, |at| {
-            let bytes = self.vector(at);
+        let end = self.find::<2>(0, |bytes, _| {
             let always = is(bytes, b';') | is(bytes, b'.') | is(bytes, b'[') | is(bytes, b'/');
             if is_method { always | is(bytes, b'<') | is(bytes, b'>') } else { always }
         });
@@ -126,6 +148,7 @@ impl<'a> Text<'a> {
     }
 
     /// JVMS 4.3.3. Gives the number of slots that the parameters take.
+    #[inline(never)]
     pub(super) fn method_descriptor(self, old: bool) -> Result<usize, Flaw> {
         let bytes = self.bytes();
         if !bytes.starts_with(b"(") {
@@ -142,8 +165,10 @@ impl<'a> Text<'a> {
 }
 
 #[cold]
-fn padded(rest: &[u8]) -> [u8; 16] {
-    std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))
+fn padded(rest: &[u8]) -> Window {
+    let mut window = [0; _];
+    window[..rest.len()].copy_from_slice(rest);
+    window
 }
 
 /// Splits off the first UTF-16 unit of modified UTF-8, and tells whether it took more bytes than it needed.
@@ -164,14 +189,8 @@ fn next_unit(bytes: &[u8]) -> Option<(u32, bool, &[u8])> {
     }
 }
 
-fn is_modified_utf8(mut bytes: &[u8], allow_overlong: bool) -> bool {
-    while let Some((_, _, rest)) = next_unit(bytes).filter(|&(_, overlong, _)| allow_overlong || !overlong) {
-        bytes = rest;
-    }
-    bytes.is_empty()
-}
-
 /// The length of the Java identifier, or of the identifiers joined by slashes, that `bytes` starts with.
+#[inline(never)]
 fn identifier_end(bytes: &[u8], slashes: bool) -> Option<usize> {
     let (mut rest, mut after_slash) = (bytes, false);
     while let Some((unit, _, next)) = next_unit(rest) {

@@ -17,6 +17,7 @@ impl Parser<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn methods(&mut self) -> Result {
         let count = self.reader.u2()?;
         self.index.methods.reserve_exact(self.room_for(count));
@@ -118,7 +119,16 @@ impl Parser<'_> {
         let slots = self.method_descriptor(name_text, descriptor)? + usize::from(!flags.contains(MethodFlags::STATIC));
         require!(self, slots <= 255, "Too many arguments in method signature in class file");
 
-        let mut method = MethodInfo { flags, name, descriptor, offset, code: 0, stack_map: 0 };
+        let mut method = MethodInfo {
+            flags,
+            name,
+            descriptor,
+            offset,
+            code: 0,
+            stack_map: 0,
+            variables: 0,
+            has_more_variables: false,
+        };
         let needs_code = !flags.intersects(MethodFlags::NATIVE | MethodFlags::ABSTRACT);
         let mut seen = Seen::default();
         for _ in 0..count {

@@ -66,6 +66,8 @@ struct Parser<'a> {
     /// The first `Module` or `Package` tag, which only a module descriptor may have.
     module_tag: Option<Tag>,
     variables: code::Variables,
+    /// What some attribute names were found to be, by the low bits of their index.
+    recent_attributes: [Option<(PoolIndex, attributes::Name)>; 64],
 }
 
 /// The index, as far as the file is sound, and the verdict.
@@ -79,6 +81,7 @@ pub(crate) fn check(bytes: &[u8], expected_name: Option<&[u8]>, rules: Rules) ->
         bootstrap_methods_needed: 0,
         module_tag: None,
         variables: code::Variables::default(),
+        recent_attributes: [None; _],
     };
     let verdict = parser.class_file(expected_name).map_err(|error| {
         error.after_interfaces(parser.index.interfaces.iter().map(|&i| parser.pool().name(i).into()).collect())

@@ -1,7 +1,7 @@
 //! Checks that a text of the constant pool is the name or descriptor that its use asks for, once for each grammar.
 
 use super::grammar::{Flaw, Text};
-use super::{Checks, Parser, Result};
+use super::{Parser, Result};
 use crate::{FormatError, PoolIndex};
 
 const FIELD_NAME: u8 = 1;
@@ -13,15 +13,11 @@ const SLOTS_SHIFT: u8 = 4;
 const MANY_SLOTS: usize = 15;
 
 impl<'a> Parser<'a> {
-    /// The text of a `Utf8` entry, unless it is known to follow `grammar`; from now on it counts as known.
+    /// Whether a `Utf8` entry has yet to be checked against `grammar`; from now on it counts as checked.
     #[inline(always)]
-    fn unproven(&mut self, index: PoolIndex, grammar: u8) -> Option<Text<'a>> {
-        let entry = &mut self.index.entries[usize::from(index)];
-        if entry.proven & grammar != 0 {
-            return None;
-        }
-        entry.proven |= grammar;
-        Some(self.text(index))
+    fn is_unproven(&mut self, index: PoolIndex, grammar: u8) -> bool {
+        let proven = &mut self.index.entries[usize::from(index)].proven;
+        std::mem::replace(proven, *proven | grammar) & grammar == 0 && self.verifies()
     }
 
     #[inline(always)]
@@ -51,37 +47,34 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn field_name(&mut self, index: PoolIndex) -> Result {
-        if let (Checks::Strict, Some(text)) = (self.rules.checks, self.unproven(index, FIELD_NAME)) {
-            let is_legal = text.is_member_name(false, self.has_old_names());
-            require!(self, is_legal, "Illegal field name \"{}\" in class", self.shown(index));
-        }
+        let is_legal =
+            !self.is_unproven(index, FIELD_NAME) || self.text(index).is_member_name(false, self.has_old_names());
+        require!(self, is_legal, "Illegal field name \"{}\" in class", self.shown(index));
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn method_name(&mut self, index: PoolIndex) -> Result {
-        if let (Checks::Strict, Some(text)) = (self.rules.checks, self.unproven(index, METHOD_NAME)) {
-            let is_legal =
-                text.is_member_name(true, self.has_old_names()) || matches!(text.bytes(), b"<init>" | b"<clinit>");
-            require!(self, is_legal, "Illegal method name \"{}\" in class", self.shown(index));
-        }
+        let is_legal = !self.is_unproven(index, METHOD_NAME)
+            || self.text(index).is_member_name(true, self.has_old_names())
+            || matches!(self.utf8(index), b"<init>" | b"<clinit>");
+        require!(self, is_legal, "Illegal method name \"{}\" in class", self.shown(index));
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn field_descriptor(&mut self, name: PoolIndex, index: PoolIndex) -> Result {
-        match self.unproven(index, FIELD_DESCRIPTOR).filter(|_| self.verifies()) {
-            Some(text) => text
-                .field_descriptor(self.has_old_names())
-                .map_err(|flaw| self.illegal_descriptor(flaw, "Field", self.utf8(name), index)),
-            None => Ok(()),
+        if !self.is_unproven(index, FIELD_DESCRIPTOR) {
+            return Ok(());
         }
+        let checked = self.text(index).field_descriptor(self.has_old_names());
+        checked.map_err(|flaw| self.illegal_descriptor(flaw, "Field", self.utf8(name), index))
     }
 
     /// Gives the number of slots that the parameters take; 0 when descriptors are not checked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn method_descriptor(&mut self, name: &[u8], index: PoolIndex) -> Result<usize> {
         if !self.verifies() {
             return Ok(0);

@@ -84,7 +84,7 @@ impl Checker<'_, '_> {
 
     #[inline]
     pub(super) fn check_variable_ranges(&self) -> Checked {
-        self.code.local_variables().try_for_each(|variable| {
+        for variable in self.code.local_variables() {
             let (start, length) = (usize::from(variable.start), usize::from(variable.length));
             if !self.starts_instruction(start) {
                 return Err(Fault::new(Cause::Misfit, format_args!("Illegal local variable table start_pc {start}")));
@@ -92,7 +92,7 @@ impl Checker<'_, '_> {
             if !self.is_boundary(start + length) {
                 return Err(Fault::new(Cause::Misfit, format_args!("Illegal local variable table length {length}")));
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
