@@ -30,6 +30,7 @@ mod usage;
 
 pub use diagnosis::diagnose;
 pub use finding::{Diagnosis, Finding, Reason, Report, Severity, Site};
+pub use references::{References, Target};
 use tenon_application::Application;
 pub use tenon_config::EntryPoint;
 pub use usage::{Usage, reachability};

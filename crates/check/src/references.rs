@@ -12,7 +12,8 @@ const MAX_CONSTANT_DEPTH: usize = 64;
 
 /// What a symbolic reference resolves to.
 #[derive(Clone, Debug)]
-pub(crate) enum Target {
+#[allow(missing_docs, reason = "`named` is the class that a member is named through")]
+pub enum Target {
     /// A number, a string or a method type.
     Plain,
     Class(Arc<Class>),
@@ -34,26 +35,23 @@ pub(crate) enum Target {
 type Resolution = (Opcode, Result<Target>);
 
 /// A class's file, with the outcome of each resolution made so far.
-pub(crate) struct References {
-    pub(crate) class: Arc<Class>,
-    pub(crate) file: Arc<ClassFile>,
+pub struct References {
+    /// The class.
+    pub class: Arc<Class>,
+    /// Its file.
+    pub file: Arc<ClassFile>,
     resolved: Box<[OnceCell<Resolution>]>,
 }
 
 impl References {
-    pub(crate) fn new(class: Arc<Class>, file: Arc<ClassFile>) -> Self {
+    /// Starts with nothing resolved.
+    pub fn new(class: Arc<Class>, file: Arc<ClassFile>) -> Self {
         let resolved = (0..file.pool().count()).map(|_| OnceCell::new()).collect();
         Self { class, file, resolved }
     }
 
     /// The target of an instruction in the method at position `user`, after all the checks of that instruction.
-    pub(crate) fn target(
-        &self,
-        linking: Linking<'_>,
-        user: u16,
-        opcode: Opcode,
-        index: PoolIndex,
-    ) -> Result<Cow<'_, Target>> {
+    pub fn target(&self, linking: Linking<'_>, user: u16, opcode: Opcode, index: PoolIndex) -> Result<Cow<'_, Target>> {
         let target = self.constant(linking, opcode, index, 0)?;
         match &*target {
             Target::Class(class) if opcode == Opcode::New => class.check_instantiable()?,

@@ -15,7 +15,7 @@ mod structure;
 
 use tenon_classfile::{ClassFile, FormatError};
 
-pub use listing::{constant_text, instruction_text};
+pub use listing::{constant_text, entry_text, instruction_text};
 pub use locate::{Error, Finder, Located};
 pub use options::{Access, Format, Options};
 

@@ -258,6 +258,14 @@ impl Class {
         })
     }
 
+    /// What is initialized just before it is (JVMS 5.5, step 7): its superclass, then the superinterfaces that declare
+    /// default methods. An interface has none.
+    pub fn initialized_first(&self) -> impl Iterator<Item = &Arc<Class>> {
+        let interfaces = self.interfaces.iter().flat_map(|direct| direct.all_interfaces().iter().chain([direct]));
+        let with_defaults = interfaces.filter(|interface| interface.declares_default_methods());
+        self.super_class.iter().chain(with_defaults).filter(|_| !self.is_interface())
+    }
+
     /// Whether it is `other` or has it as a superclass.
     #[inline]
     pub fn is_subclass_of(&self, other: &Class) -> bool {

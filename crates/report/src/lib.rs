@@ -5,6 +5,7 @@
 
 mod bytecode;
 pub mod check;
+pub mod explain;
 mod html;
 pub mod terminal;
 pub mod verify;

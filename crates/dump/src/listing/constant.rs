@@ -25,7 +25,7 @@ impl Listing<'_> {
         });
     }
 
-    fn entry(&mut self, index: PoolIndex) {
+    pub(super) fn entry(&mut self, index: PoolIndex) {
         let tag = self.pool.tag(index);
         let is_unknown = matches!(tag, Tag::Module | Tag::Package) && self.options.follows_class_file_api();
         self.page.padded(19, if is_unknown { "Unknown" } else { names(tag).0 });

@@ -71,12 +71,20 @@ pub fn constant_text(file: &ClassFile, index: PoolIndex) -> String {
     fragment(file, |listing| listing.value(index))
 }
 
+/// An entry of the constant pool on one line, such as `#2 = Class #4 // a/B`.
+pub fn entry_text(file: &ClassFile, index: PoolIndex) -> String {
+    format!("#{index} = {}", squeezed(&fragment(file, |listing| listing.entry(index))))
+}
+
+/// The text without the spaces that align its columns.
+fn squeezed(text: &str) -> String {
+    let (columns, comment) = text.split_at(text.find("//").filter(|_| !text.contains('\n')).unwrap_or(text.len()));
+    columns.split_whitespace().chain(comment.lines()).collect::<Vec<_>>().join(" ")
+}
+
 /// An instruction on one line, such as `invokevirtual #2 // Method a/B.run:()V`.
 pub fn instruction_text(file: &ClassFile, instruction: &Instruction<'_>) -> String {
-    let text = fragment(file, |listing| listing.operation(instruction, 0));
-    let (operation, comment) =
-        text.split_at(instruction.pool_index().and_then(|_| text.find("//")).unwrap_or(text.len()));
-    operation.split_whitespace().chain(comment.lines()).collect::<Vec<_>>().join(" ")
+    squeezed(&fragment(file, |listing| listing.operation(instruction, 0)))
 }
 
 fn fragment(file: &ClassFile, write: impl FnOnce(&mut Listing<'_>)) -> String {

@@ -5,6 +5,7 @@ pub(crate) mod argfile;
 mod check;
 mod dump;
 mod entry;
+mod explain;
 mod output;
 mod progress;
 mod verify;
@@ -32,6 +33,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Show class files as javap does, as JSON, or byte by byte
     Dump(dump::Arguments),
+    /// Take one class through the life cycle, without running it
+    Explain(explain::Arguments),
 }
 
 /// What a command found, once it could do its work.
@@ -58,5 +61,6 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
     }
 }

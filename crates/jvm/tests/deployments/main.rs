@@ -3,6 +3,7 @@
 mod acceptance;
 mod archives;
 mod configuration;
+mod explain;
 mod formats;
 mod loaders;
 mod modules;

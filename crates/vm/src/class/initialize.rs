@@ -1,13 +1,11 @@
 //! The initialization of a class or an interface (JVMS 5.5).
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::{Condvar, Mutex};
 use tenon_classfile::Signature;
 use tenon_heap::Root;
-use tenon_link::Class;
 
 use crate::{ClassRef, Handle, Result, RuntimeClass, RuntimeMethod, Thread, vm};
 
@@ -93,7 +91,7 @@ impl Thread {
             }
         }
 
-        let supertypes = self.initialize_supertypes(class);
+        let supertypes = class.initialized_first().try_for_each(|first| self.initialize(RuntimeClass::of(first)));
         let Err(thrown) = supertypes.and_then(|()| self.run_initializer(class)) else {
             lock.finish(InitState::Done, None);
             return Ok(());
@@ -107,17 +105,6 @@ impl Thread {
         let wrapper = self.system_class("java/lang/ExceptionInInitializerError")?;
         let wrapped = self.construct(wrapper, "(Ljava/lang/Throwable;)V", &[exception.into()])?;
         Err(self.throw(wrapped))
-    }
-
-    /// Step 7: the superclass, then the superinterfaces that declare default methods.
-    fn initialize_supertypes(&mut self, class: ClassRef) -> Result {
-        if class.is_interface() {
-            return Ok(());
-        }
-        class.parent().map_or(Ok(()), |parent| self.initialize(parent))?;
-        let interfaces = class.interfaces().iter().flat_map(|direct| direct.all_interfaces().iter().chain([direct]));
-        let mut with_defaults = interfaces.filter(|interface: &&Arc<Class>| interface.declares_default_methods());
-        with_defaults.try_for_each(|interface| self.initialize(RuntimeClass::of(interface)))
     }
 
     fn run_initializer(&mut self, class: ClassRef) -> Result {
