@@ -1,6 +1,6 @@
 //! From a command line to sources, in the order in which `java` searches them.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
@@ -25,6 +25,20 @@ enum Element {
     Open { source: Arc<Source>, is_named: bool },
 }
 
+/// The folder whose jars an element of a class path stands for, if it is `dir/*`.
+fn wildcard_folder(path: &Path) -> Option<&Path> {
+    path.parent().filter(|_| path.file_name() == Some(OsStr::new("*")) && !path.exists())
+}
+
+/// A class path with the jars in place of each `dir/*` that has any, as `java` puts it in `java.class.path`.
+pub fn expand_wildcards(value: &OsStr) -> OsString {
+    let paths = env::split_paths(value).flat_map(|path| {
+        let jars = wildcard_folder(&path).and_then(|folder| jars_in(folder).ok());
+        jars.filter(|jars| !jars.is_empty()).unwrap_or_else(|| vec![path])
+    });
+    env::join_paths(paths).unwrap_or_else(|_| value.to_owned())
+}
+
 /// Collects the elements of a [`ClassPath`], in order.
 pub struct ClassPathBuilder {
     release: u16,
@@ -41,9 +55,8 @@ impl ClassPathBuilder {
     /// order of the file system.
     pub fn class_path(mut self, value: impl AsRef<OsStr>) -> Result<Self> {
         for path in env::split_paths(&value) {
-            let is_wildcard = path.file_name() == Some(OsStr::new("*")) && !path.exists();
-            match path.parent() {
-                Some(folder) if is_wildcard => self.elements.extend(jars_in(folder)?.into_iter().map(Element::Path)),
+            match wildcard_folder(&path) {
+                Some(folder) => self.elements.extend(jars_in(folder)?.into_iter().map(Element::Path)),
                 _ if path.as_os_str().is_empty() => self.elements.push(Element::Path(".".into())),
                 _ => self.elements.push(Element::Path(path)),
             }

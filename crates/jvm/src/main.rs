@@ -1,6 +1,8 @@
 //! The `tenon` command.
 
 mod cli;
+#[cfg(vm)]
+mod run;
 
 use std::process::ExitCode;
 
@@ -8,5 +10,10 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    cli::main(std::env::args_os().collect())
+    let arguments: Vec<_> = std::env::args_os().collect();
+    #[cfg(vm)]
+    if let Some(status) = run::main(&arguments) {
+        return status;
+    }
+    cli::main(arguments)
 }

@@ -11,13 +11,18 @@ pub(crate) fn expand(arguments: Vec<OsString>) -> anyhow::Result<Vec<OsString>> 
     let mut arguments = arguments.into_iter();
     let mut expanded: Vec<OsString> = arguments.next().into_iter().collect();
     for argument in arguments {
-        match argument.to_str().and_then(|text| text.strip_prefix('@')) {
-            None | Some("") => expanded.push(argument),
-            Some(escaped) if escaped.starts_with('@') => expanded.push(escaped.into()),
-            Some(path) => expanded.extend(read(Path::new(path))?),
-        }
+        expanded.extend(expand_one(argument)?);
     }
     Ok(expanded)
+}
+
+/// What one argument stands for.
+pub(crate) fn expand_one(argument: OsString) -> anyhow::Result<Vec<OsString>> {
+    match argument.to_str().and_then(|text| text.strip_prefix('@')) {
+        None | Some("") => Ok(vec![argument]),
+        Some(escaped) if escaped.starts_with('@') => Ok(vec![escaped.into()]),
+        Some(path) => read(Path::new(path)),
+    }
 }
 
 /// The arguments in a file.

@@ -6,6 +6,8 @@ mod check;
 mod dump;
 mod entry;
 mod explain;
+#[cfg(vm)]
+mod home;
 mod output;
 mod progress;
 mod verify;
@@ -35,6 +37,15 @@ enum Command {
     Dump(dump::Arguments),
     /// Take one class through the life cycle, without running it
     Explain(explain::Arguments),
+    /// Run a Java program, as java does; see `tenon run --help`
+    #[command(disable_help_flag = true)]
+    Run {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Make a folder that works as JAVA_HOME, with Tenon as its java
+    #[cfg(vm)]
+    Home(home::Arguments),
 }
 
 /// What a command found, once it could do its work.
@@ -62,5 +73,11 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        // Where there is a VM, `main` has handed it this command already.
+        Command::Run { .. } => {
+            anyhow::bail!("this build cannot run Java: that needs Linux on x86-64, and the feature vm")
+        }
+        #[cfg(vm)]
+        Command::Home(arguments) => home::run(&arguments),
     }
 }

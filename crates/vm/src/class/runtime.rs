@@ -252,6 +252,11 @@ impl RuntimeClass {
         self.layout().injected_offset().expect("the VM adds bytes to this class") as usize
     }
 
+    /// Its `Class` object, if that has been made.
+    pub fn existing_mirror(&self) -> Option<Handle> {
+        self.mirror.get().copied().map(Handle::of_root)
+    }
+
     /// Keeps `object` alive for as long as this class is.
     pub fn keep(&self, object: Handle) -> Handle {
         Handle::of_root(self.keep_root(object.raw()))

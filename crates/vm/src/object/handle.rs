@@ -287,6 +287,15 @@ impl Thread {
         self.locals.count.set(mark.min(self.locals.count.get()));
     }
 
+    /// Lets go of one local handle, as JNI's `DeleteLocalRef` does. Its slot is used again once those above it are free.
+    pub fn delete_local(&mut self, slot: *const Slot) {
+        let slots = self.locals.slots();
+        if let Some(slot) = slots.get(slot.addr().wrapping_sub(slots.as_ptr().addr()) / size_of::<Slot>()) {
+            slot.set(Ref::NULL);
+            self.locals.count.set(slots.iter().rposition(|slot| !slot.get().is_null()).map_or(0, |last| last + 1));
+        }
+    }
+
     /// Whether a slot belongs to one of this thread's local handles or frames, rather than to a [`Global`].
     pub fn is_local(&self, slot: *const Slot) -> bool {
         self.locals.slots().as_ptr_range().contains(&slot) || self.stack.contains(slot.addr())

@@ -156,7 +156,13 @@ impl Thread {
     /// Its `java.lang.Thread`.
     #[inline]
     pub fn object(&self) -> Option<Handle> {
-        self.handle(self.peer.object.get())
+        self.object_for(self)
+    }
+
+    /// Its `java.lang.Thread`, as a handle of `viewer`.
+    #[inline]
+    pub fn object_for(&self, viewer: &Thread) -> Option<Handle> {
+        viewer.handle(self.peer.object.get())
     }
 
     /// Sets its `java.lang.Thread`.

@@ -35,6 +35,18 @@ pub struct Activation {
     pub method: MethodRef,
     /// The bytecode instruction that it is at; 0 in a native method.
     pub pc: Pc,
+    registers: *const u64,
+}
+
+impl Activation {
+    /// The object in a local variable.
+    ///
+    /// # Safety
+    /// The frame is still on its stack, and the variable holds a reference that the method will use again.
+    pub unsafe fn reference(&self, viewer: &Thread, local: usize) -> Option<crate::Handle> {
+        // SAFETY: the caller's promise; the locals are a frame's first registers.
+        viewer.handle(unsafe { &*self.registers.add(local).cast::<Slot>() }.get())
+    }
 }
 
 pub(crate) struct Stack {
@@ -126,8 +138,13 @@ impl Frame {
 impl Thread {
     /// The methods that are running, innermost first. Hidden and native ones are included.
     pub fn frames(&self) -> impl Iterator<Item = Activation> + '_ {
-        let activation =
-            |frame: &Frame| frame.code().map(|code| Activation { method: code.method, pc: code.pc(frame.ip) });
+        let activation = |frame: &Frame| {
+            frame.code().map(|code| Activation {
+                method: code.method,
+                pc: code.pc(frame.ip),
+                registers: frame.registers,
+            })
+        };
         self.stack.frames().iter().rev().filter_map(activation)
     }
 

@@ -1,0 +1,126 @@
+//! Runs each program of `tests/programs` on Tenon and on HotSpot, and compares standard output and exit status.
+//!
+//! A line `// options: ...` in a program asks for one run with those options, and `// since: 21` for a JDK.
+//! `PROGRAM=Loaders` picks the programs whose names contain that.
+#![cfg(vm)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use tenon_archive::Jdk;
+
+static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::locate(None).unwrap());
+static SUITE: LazyLock<Suite> = LazyLock::new(Suite::build);
+
+struct Suite {
+    folder: PathBuf,
+    sources: Vec<PathBuf>,
+    runs: Vec<(Vec<String>, Output)>,
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut all: Vec<_> = entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
+    all.sort();
+    all
+}
+
+fn java(is_tenon: bool) -> Command {
+    let mut command = Command::new("timeout");
+    command.args(["--signal=KILL", "300"]).env("LC_ALL", "C.UTF-8");
+    match is_tenon {
+        true => command.args([env!("CARGO_BIN_EXE_tenon"), "run", "--jdk"]).arg(JDK.home()),
+        false => command.arg(JDK.home().join("bin/java")),
+    };
+    command
+}
+
+fn compile(is_tenon: bool, sources: &[PathBuf], into: &Path) {
+    let _ = fs::remove_dir_all(into);
+    let compiler = ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-g", "-d"];
+    let output = java(is_tenon).args(compiler).arg(into).args(sources).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn directives<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    source.lines().filter_map(move |line| line.strip_prefix("// ")?.strip_prefix(name)?.strip_prefix(':'))
+}
+
+impl Suite {
+    fn build() -> Suite {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("programs-{}", JDK.version()));
+        let mut sources = files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs"));
+        sources.retain(|path| {
+            let fits = |source: String| {
+                directives(&source, "since").all(|it| it.trim().parse::<u16>().unwrap() <= JDK.feature())
+            };
+            path.extension().is_some_and(|it| it == "java") && fits(fs::read_to_string(path).unwrap())
+        });
+        compile(false, &sources, &folder.join("hotspot"));
+        let mut runs = Vec::new();
+        for path in sources.iter().filter(|path| !path.parent().unwrap().ends_with("support")) {
+            let package = path.parent().unwrap().file_name().unwrap();
+            let class = format!("{}.{}", package.display(), path.file_stem().unwrap().display());
+            let source = fs::read_to_string(path).unwrap();
+            let variants: Vec<_> = directives(&source, "options").collect();
+            for options in if variants.is_empty() { vec![""] } else { variants } {
+                let classes = folder.join("hotspot").display().to_string();
+                let words = options.split_whitespace().chain(["-cp", &classes, &class]);
+                runs.push(words.map(String::from).collect::<Vec<_>>());
+            }
+        }
+        runs.retain(|run| run.last().unwrap().contains(&std::env::var("PROGRAM").unwrap_or_default()));
+        let runs = runs.into_par_iter().map(|run| (run.clone(), java(false).args(run).output().unwrap())).collect();
+        Suite { folder, sources, runs }
+    }
+
+    fn compare(&self, options: &[&str]) {
+        let differences = self.runs.par_iter().filter_map(|(arguments, expected)| {
+            let actual = java(true).args(options).args(arguments).output().unwrap();
+            let [wanted, got] =
+                [expected, &actual].map(|it| format!("{}{}", String::from_utf8_lossy(&it.stdout), it.status));
+            let lines = wanted.lines().zip(got.lines()).filter(|(wanted, got)| wanted != got).take(6);
+            let lines: String = lines.map(|(wanted, got)| format!("  HotSpot: {wanted}\n  Tenon:   {got}\n")).collect();
+            let complaints: String = String::from_utf8_lossy(&actual.stderr).chars().take(1000).collect();
+            (wanted != got).then(|| format!("{}\n{lines}{complaints}", arguments.join(" ")))
+        });
+        let differences: Vec<_> = differences.collect();
+        assert!(
+            differences.is_empty(),
+            "{} of {} differ:\n{}",
+            differences.len(),
+            self.runs.len(),
+            differences.join("\n")
+        );
+    }
+}
+
+#[test]
+fn programs_behave_as_on_hotspot() {
+    SUITE.compare(&[]);
+}
+
+#[test]
+fn programs_behave_the_same_under_constant_collection() {
+    SUITE.compare(&["-XX:CollectEvery=2000"]);
+}
+
+#[test]
+fn javac_writes_the_same_bytes() {
+    compile(true, &SUITE.sources, &SUITE.folder.join("tenon"));
+    let [expected, actual] = ["hotspot", "tenon"].map(|side| {
+        let root = SUITE.folder.join(side);
+        files(&root)
+            .iter()
+            .map(|it| (it.strip_prefix(&root).unwrap().to_owned(), fs::read(it).unwrap()))
+            .collect::<Vec<_>>()
+    });
+    assert!(
+        expected.len() > SUITE.sources.len() && expected == actual,
+        "compare the folders in {}",
+        SUITE.folder.display()
+    );
+}

@@ -1,0 +1,74 @@
+//! What the library asks about the VM itself: its options, counters, and the features that it has.
+
+use std::os::unix::ffi::OsStrExt;
+
+use crate::jni::buffer;
+use crate::lang::caller::latest_user_loader;
+use crate::lang::system::wall_clock_nanos;
+use crate::prelude::*;
+use crate::properties::{platform_string, vm_properties};
+
+natives! {
+    "jdk/internal/util/SystemProps$Raw" {
+        vmProperties(t) => vm_properties(t);
+    }
+    "jdk/internal/misc/VM" {
+        // It would register the natives below.
+        initialize(_) => Ok(());
+        latestUserDefinedLoader0(t) => Ok(latest_user_loader(t));
+        getNanoTimeAdjustment(_, seconds: i64) => {
+            let nanos = wall_clock_nanos() - i128::from(seconds) * 1_000_000_000;
+            Ok(if (nanos / 1_000_000_000).abs() < 1 << 32 { nanos as i64 } else { -1 })
+        };
+        getRuntimeArguments(t) => runtime_arguments(t);
+    }
+    // There is no class-data archive, so there is nothing to take from one or to record for one.
+    "jdk/internal/misc/CDS" {
+        isDumpingClassList0 | isDumpingArchive0 | isSharingEnabled0 | needsClassInitBarrier0(_) => Ok(false);
+        getCDSConfigStatus(_) => Ok(0);
+        getRandomSeedForDumping(_) => Ok(0i64);
+        initializeFromArchive | logLambdaFormInvoker(_) => Ok(());
+    }
+    "jdk/internal/misc/PreviewFeatures" {
+        isPreviewEnabled(_) => Ok(settings().preview);
+    }
+    "jdk/internal/vm/ContinuationSupport" | "jdk/internal/vm/ForeignLinkerSupport" {
+        isSupported0(_) => Ok(false);
+    }
+    "java/lang/VirtualThread" | "jdk/internal/vm/Continuation" | "jdk/internal/misc/ScopedMemoryAccess" {
+        registerNatives(_) => Ok(());
+    }
+    "java/util/concurrent/atomic/AtomicLong" {
+        VMSupportsCS8(_) => Ok(true);
+    }
+    "jdk/internal/vm/vector/VectorSupport" {
+        registerNatives(_) => Ok(0);
+        // The Vector API then computes in plain Java.
+        getMaxLaneCount(_) => Ok(-1);
+        getCPUFeatures(t) => t.new_string("");
+    }
+    "jdk/internal/vm/VMSupport" {
+        getVMTemporaryDirectory(t) => t.new_string("/tmp");
+    }
+    // Counters live in private memory; no tool can attach to read them.
+    "jdk/internal/perf/Perf" {
+        registerNatives(_) => Ok(());
+        createLong(t, _: Handle, _: Handle, _: i32, _: i32, value: i64) => counter(t, value.to_ne_bytes().into());
+        createByteArray(t, _: Handle, _: Handle, _: i32, _: i32, value: Handle, size: i32) => {
+            let mut bytes = value.elements(t).to_vec();
+            bytes.resize(size.max(0) as usize, 0);
+            counter(t, bytes)
+        };
+        highResCounter(_) => Ok(vm().started.elapsed().as_nanos() as i64);
+        highResFrequency(_) => Ok(1_000_000_000i64);
+    }
+}
+
+pub(crate) fn runtime_arguments(t: &mut Thread) -> Result<Handle> {
+    t.new_object_array(vm().known().string, &settings().options, |t, it| platform_string(t, it.as_bytes()).map(Some))
+}
+
+fn counter(t: &mut Thread, bytes: Vec<u8>) -> Result<Handle> {
+    let bytes = bytes.leak();
+    buffer::wrap(t, bytes.as_mut_ptr(), bytes.len() as i64)
+}

@@ -1,0 +1,36 @@
+//! What the JDK's class library needs from a VM: native methods, JNI, and the boot and shutdown sequences.
+//!
+//! The natives that a VM must supply are written here, grouped by the class that they serve. All others are found in
+//! the JDK's own libraries, or the user's, and are called through [JNI](jni).
+#![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+
+#[macro_use]
+mod declare;
+
+mod boot;
+mod boot_path;
+mod internal;
+mod jni;
+mod lang;
+mod launch;
+mod properties;
+mod reflect;
+mod settings;
+
+pub use boot::run;
+pub use declare::is_supplied;
+pub use jni::exports::SUPERSEDED;
+pub use lang::system::physical_memory;
+pub use settings::{Agent, Assertions, Launch, Log, Main, Query, Settings, Stream};
+
+/// What nearly every native uses.
+mod prelude {
+    pub(crate) use tenon_vm::{ClassRef, Handle, MethodRef, Result, RuntimeClass, Thread, Type, Value, vm};
+
+    pub(crate) use crate::boot::settings;
+
+    pub(crate) const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
+    pub(crate) const INTERNAL_ERROR: &str = "java/lang/InternalError";
+    pub(crate) const OUT_OF_BOUNDS: &str = "java/lang/ArrayIndexOutOfBoundsException";
+    pub(crate) const UNSUPPORTED: &str = "java/lang/UnsupportedOperationException";
+}

@@ -1,0 +1,220 @@
+//! What the launcher asks of the VM.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use tenon_link::Verification;
+
+/// The options of one run.
+#[derive(Debug)]
+pub struct Settings {
+    /// The options as given, which a program can ask for.
+    pub options: Vec<OsString>,
+    /// System properties, in the platform's encoding.
+    pub properties: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The heap's first size in bytes, or 0.
+    pub initial_heap: u64,
+    /// The heap's limit in bytes.
+    pub max_heap: u64,
+    /// The size of a thread's stack in bytes.
+    pub stack_size: u64,
+    /// Which classes are verified.
+    pub verification: Verification,
+    /// Whether preview features are on.
+    pub preview: bool,
+    /// Which classes check their assertions.
+    pub assertions: Assertions,
+    /// Which steps in the life of classes are printed.
+    pub log: Log,
+    /// Where the bootstrap loader looks after the JDK's image.
+    pub boot_class_path: Vec<PathBuf>,
+    /// Modules, each with a jar or folder that is searched before it.
+    pub patches: Vec<(String, PathBuf)>,
+    /// The Java agents.
+    pub agents: Vec<Agent>,
+    /// The number of processors to report instead of the real one.
+    pub processors: Option<u32>,
+    /// The most frames that a stack trace holds.
+    pub trace_depth: usize,
+    /// For stress tests: collect each time that this many objects have been allocated.
+    pub collects_every: Option<u32>,
+    /// Whether the compiler is off.
+    pub interprets_only: bool,
+    /// Whether finalizers run.
+    pub finalizes: bool,
+    /// Whether `System.gc` does nothing.
+    pub ignores_explicit_gc: bool,
+    /// Whether an exhausted heap ends the process.
+    pub exits_when_out_of_memory: bool,
+    /// Whether a `NullPointerException` says what was null.
+    pub explains_null_pointers: bool,
+    /// Whether stack traces show the frames of lambdas and method handles.
+    pub shows_hidden_frames: bool,
+    /// Whether a container's limits count.
+    pub heeds_container: bool,
+    /// Whether the signals that end a process are left alone.
+    pub reduces_signals: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            options: Vec::new(),
+            properties: Vec::new(),
+            initial_heap: 0,
+            max_heap: 256 << 20,
+            stack_size: 1 << 20,
+            verification: Verification::default(),
+            preview: false,
+            assertions: Assertions::default(),
+            log: Log::default(),
+            boot_class_path: Vec::new(),
+            patches: Vec::new(),
+            agents: Vec::new(),
+            processors: None,
+            trace_depth: 1024,
+            collects_every: None,
+            interprets_only: false,
+            finalizes: true,
+            ignores_explicit_gc: false,
+            exits_when_out_of_memory: false,
+            explains_null_pointers: true,
+            shows_hidden_frames: false,
+            heeds_container: true,
+            reduces_signals: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Sets a system property, over any earlier value.
+    pub fn set_property(&mut self, name: &[u8], value: &[u8]) {
+        self.properties.retain(|(other, _)| other != name);
+        self.properties.push((name.to_vec(), value.to_vec()));
+    }
+}
+
+/// The value of `-javaagent`: a jar, and after `=` its options.
+#[derive(Debug)]
+pub struct Agent(pub OsString);
+
+/// The steps in the life of classes that are printed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Log {
+    /// Loading.
+    pub load: bool,
+    /// Initialization.
+    pub init: bool,
+    /// Unloading.
+    pub unload: bool,
+    /// Collections.
+    pub gc: bool,
+}
+
+/// What `-ea` and its kin have said, in order.
+#[derive(Debug, Default)]
+pub struct Assertions {
+    /// The default for the bootstrap loader's classes.
+    pub system: bool,
+    pub(crate) user: bool,
+    pub(crate) classes: Vec<(String, bool)>,
+    pub(crate) packages: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    /// Turns assertions on or off for a class, for `package...`, or by default.
+    pub fn set(&mut self, scope: Option<&str>, is_on: bool) {
+        match scope.map(|scope| (scope, scope.strip_suffix("..."))) {
+            None => self.user = is_on,
+            Some((_, Some(package))) => self.packages.push((package.to_owned(), is_on)),
+            Some((class, None)) => self.classes.push((class.to_owned(), is_on)),
+        }
+    }
+
+    /// The last word on the class, else on its nearest package, else the default.
+    pub(crate) fn status(&self, class: &str, is_system: bool) -> bool {
+        let last = |rules: &[(String, bool)], name: &str| rules.iter().rfind(|rule| rule.0 == name).map(|rule| rule.1);
+        let mut packages =
+            class.rmatch_indices('.').map(|(at, _)| &class[..at]).chain((!class.contains('.')).then_some(""));
+        last(&self.classes, class)
+            .or_else(|| packages.find_map(|package| last(&self.packages, package)))
+            .unwrap_or(if is_system { self.system } else { self.user })
+    }
+}
+
+/// What to do once the class library has booted.
+#[derive(Debug, Default)]
+pub struct Launch {
+    /// What to print first.
+    pub queries: Vec<Query>,
+    /// The program.
+    pub main: Option<Main>,
+    /// Its arguments.
+    pub arguments: Vec<OsString>,
+    /// Whether to stop once the main class is loaded.
+    pub is_dry_run: bool,
+}
+
+impl Launch {
+    /// Whether the rest of the command line is not read.
+    pub fn ends_at_query(&self) -> bool {
+        matches!(
+            self.queries.last(),
+            Some(Query::Version { goes_on: false, .. } | Query::Help(_) | Query::ExtraHelp(_))
+        )
+    }
+}
+
+/// How the program is named.
+#[derive(Debug)]
+pub enum Main {
+    /// By its main class.
+    Class(OsString),
+    /// By a jar.
+    Jar(OsString),
+    /// By a module, and perhaps a class after a slash.
+    Module(OsString),
+    /// By a source file, which the compiler's launcher then stands in for.
+    Source(OsString),
+}
+
+impl Main {
+    /// The name.
+    pub fn name(&self) -> &OsString {
+        let (Self::Class(name) | Self::Jar(name) | Self::Module(name) | Self::Source(name)) = self;
+        name
+    }
+}
+
+/// Something that the launcher prints.
+#[derive(Debug)]
+pub enum Query {
+    /// The version.
+    Version {
+        /// Where to.
+        stream: Stream,
+        /// Whether the program runs afterwards.
+        goes_on: bool,
+    },
+    /// The usage.
+    Help(Stream),
+    /// The `-X` options.
+    ExtraHelp(Stream),
+    /// The settings that this `-XshowSettings` option selects.
+    Settings(OsString),
+    /// The observable modules.
+    ListModules,
+    /// One module.
+    DescribeModule(OsString),
+    /// The faults of the modules, which booting has reported.
+    ValidateModules,
+}
+
+/// Where text goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// Standard output.
+    Output,
+    /// Standard error.
+    Error,
+}
