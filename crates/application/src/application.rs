@@ -77,6 +77,11 @@ impl Application {
             (pool.install(|| Deployment::plan(options, release, Some(&layer)))?, layer)
         };
         let (realms, start) = deployment.build(&linker, &platform, options.purpose);
+        if let (Some(Input::Path(path)), Some(jar)) = (options.inputs.first(), realms[0].class_path.sources().first())
+            && jar.path() == path
+        {
+            layer.open_as_executable(jar);
+        }
         if layer.failures().is_empty() && !start.has_classes {
             let described = options.loaders.iter().flat_map(|loader| loader.path.clone());
             let paths = options.inputs.iter().flat_map(Input::paths).chain(options.module_path.clone());

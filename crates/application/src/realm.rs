@@ -6,14 +6,15 @@ use tenon_archive::{ClassPath, Source};
 use tenon_link::{LinkError, Loader};
 
 use crate::Delegation;
+use crate::resource::ServiceFiles;
 
 /// What kind of loader a realm stands for.
 #[derive(Clone, Debug)]
 pub enum Role {
     /// The JDK's application class loader, with the module path and the class path.
     Application,
-    /// The loader that Spring Boot's launcher makes.
-    SpringBoot,
+    /// The loader that Spring Boot's launcher makes for this archive.
+    SpringBoot(Arc<Source>),
     /// A servlet container's loader for this WAR.
     Web(Arc<Source>),
     /// A loader that the user has described.
@@ -36,6 +37,7 @@ pub struct Realm {
     pub(crate) exceptions: Vec<(Vec<u8>, Delegation)>,
     /// For each slot of the class path, why the class cannot be defined.
     pub(crate) failures: Box<[OnceLock<LinkError>]>,
+    pub(crate) service_files: OnceLock<ServiceFiles>,
 }
 
 impl Realm {

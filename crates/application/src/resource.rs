@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-use tenon_archive::{Source, parse_service_file};
+use hashbrown::{HashMap, HashSet};
+use tenon_archive::{ClassPath, Source, parse_service_file};
 use tenon_classfile::{dotted, encode, package_of};
 use tenon_link::Class;
 
@@ -14,6 +14,35 @@ const SERVICE_ERROR: &str = "java.util.ServiceConfigurationError";
 
 /// The internal name of a provider class, and the source that declares it.
 type Provider<'a> = (Vec<u8>, &'a Arc<Source>);
+
+/// Which sources of a class path have each service file, so that a look-up need not ask them all.
+pub(crate) struct ServiceFiles {
+    in_jars: HashMap<Vec<u8>, Vec<usize>>,
+    /// A folder may not be listed in full, so it is always asked.
+    folders: Vec<usize>,
+}
+
+impl ServiceFiles {
+    /// Indexes the sources from `first` on.
+    fn new(class_path: &ClassPath, first: usize) -> Self {
+        let mut files = Self { in_jars: HashMap::new(), folders: Vec::new() };
+        for (index, source) in class_path.sources().iter().enumerate().skip(first) {
+            if source.is_jar() {
+                let names = source.entries().map(|(_, name)| name).filter(|name| name.starts_with(SERVICES.as_bytes()));
+                names.for_each(|name| files.in_jars.entry_ref(name).or_default().push(index));
+            } else {
+                files.folders.push(index);
+            }
+        }
+        files
+    }
+
+    fn candidates(&self, name: &[u8]) -> Vec<usize> {
+        let mut sources = [&self.folders[..], self.in_jars.get(name).map_or(&[], Vec::as_slice)].concat();
+        sources.sort_unstable();
+        sources
+    }
+}
 
 impl Application {
     /// The contents of every file of a name that a realm's loader finds, in the order of `ClassLoader.getResources`.
@@ -34,23 +63,28 @@ impl Application {
         source.read_named(name, &mut bytes).map_err(|error| self.refuse(error)).ok()?.then_some((source, bytes))
     }
 
+    /// As [`Self::resources`], but without the files in named modules, which `ServiceLoader` has no use for.
+    fn service_files(&self, realm: usize, name: &[u8]) -> Vec<(&Arc<Source>, Vec<u8>)> {
+        let sources = self.search_order_for(realm, name).into_iter().flat_map(|index| {
+            let (realm, modules) = (&self.realms[index], if index == 0 { self.layer.path_members().len() } else { 0 });
+            let files = realm.service_files.get_or_init(|| ServiceFiles::new(&realm.class_path, modules));
+            files.candidates(name).into_iter().map(|source| &realm.class_path.sources()[source])
+        });
+        sources.filter_map(|source| self.read_resource(source, name)).collect()
+    }
+
     /// The application's providers of a service, in the order of a `ServiceLoader` on a realm's loader: those of named
     /// modules, then those of service files. The JDK's own are left out. Fails at a malformed service file.
     pub fn service_providers(&self, realm: usize, service: &[u8]) -> Result<Vec<Provider<'_>>, Failure> {
         let modules = self.search_order(realm).contains(&0).then(|| self.layer.path_members()).into_iter().flatten();
         let mut providers = Vec::new();
-        let mut module_sources = HashSet::new();
         for (member, source) in modules {
             let provides = member.descriptor.provides.iter().filter(|(provided, _)| provided == service);
             providers.extend(provides.flat_map(|(_, classes)| classes).map(|class| (class.clone(), source)));
-            module_sources.insert(Arc::as_ptr(source));
         }
         let file = format!("{SERVICES}{}", dotted(service));
         let mut seen = HashSet::new();
-        for (source, bytes) in self.resources(realm, file.as_bytes()) {
-            if module_sources.contains(&Arc::as_ptr(source)) {
-                continue;
-            }
+        for (source, bytes) in self.service_files(realm, file.as_bytes()) {
             let names = parse_service_file(&bytes).map_err(|error| Failure {
                 error: SERVICE_ERROR,
                 message: format!("{}: {}!/{file}:{}: {}", dotted(service), source.label(), error.line, error.message),

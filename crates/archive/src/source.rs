@@ -279,6 +279,12 @@ impl Source {
         }
     }
 
+    /// Whether a file is in a jar, and deflated there.
+    pub fn is_compressed(&self, id: EntryId) -> bool {
+        let Contents::Jar { zip, listing, .. } = &self.contents else { return false };
+        zip.record(listing.record(id)).is_ok_and(|record| record.deflated)
+    }
+
     /// The CRC-32 that a jar states for a file.
     pub fn crc(&self, id: EntryId) -> Option<u32> {
         let Contents::Jar { zip, listing, .. } = &self.contents else { return None };

@@ -143,7 +143,7 @@ fn read((source, file): (&Source, EntryId)) -> Option<Vec<u8>> {
 }
 
 /// A jar's name up to its version: `lib` for `lib-1.2.jar`.
-fn unversioned(label: &str) -> &str {
+pub(crate) fn unversioned(label: &str) -> &str {
     let is_version = |at: &usize| label[at + 1..].starts_with(|next: char| next.is_ascii_digit());
     label.match_indices('-').map(|(at, _)| at).find(is_version).map_or(label, |at| &label[..at])
 }

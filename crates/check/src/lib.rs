@@ -20,6 +20,7 @@ mod finding;
 mod handler;
 mod initialization;
 mod origin;
+mod packaging;
 mod program;
 mod reach;
 mod references;
@@ -101,6 +102,7 @@ fn analyze(application: &Application, options: &Options, report: &mut Report) ->
     report.findings = collect::findings(&program, &catalog, &reach, flaws);
     report.findings.extend(clash::findings(&program, &reach, &clashes).into_iter().chain(hazards));
     report.findings.extend(duplicate::findings(&program, &reach));
+    report.findings.extend(packaging::findings(application, &report.findings));
     let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;
     report.methods_reached = reach.nodes.iter().filter(is_reached).count();
     report.unfollowed_reflection = reach.unfollowed.len();

@@ -124,7 +124,8 @@ impl Deployment {
             let parent_loader = parent.map_or(platform, |parent| &realms[parent].loader);
             let loader = linker.new_loader(kind, label, Some(parent_loader), class_path.class_count());
             let failures = class_path.slots().map(|_| OnceLock::new()).collect();
-            realms.push(Realm { loader, role, class_path, parent, delegation, exceptions, failures });
+            let service_files = OnceLock::new();
+            realms.push(Realm { loader, role, class_path, parent, delegation, exceptions, failures, service_files });
         }
         (realms, start)
     }

@@ -1,5 +1,7 @@
 //! Spring Boot's executable jars and WARs, packed or unpacked, as its launchers read them.
 
+use std::sync::Arc;
+
 use hashbrown::HashSet;
 use tenon_archive::Source;
 
@@ -44,7 +46,7 @@ pub(super) fn launcher(archive: &Source, layout: Layout) -> Result<Source> {
 
 /// The launcher's loader. It searches in archive order; only in an unpacked archive does it follow `classpath.idx`,
 /// whose jars come after whatever that does not list.
-pub(super) fn plan(archive: &Source, layout: Layout) -> Result<Plan> {
+pub(super) fn plan(archive: &Arc<Source>, layout: Layout) -> Result<Plan> {
     let (classes, libraries) = (layout.folders()[0].as_bytes(), &layout.folders()[1..]);
     let is_archive = |name: &[u8]| [".jar", ".zip", ".war"].iter().any(|suffix| name.ends_with(suffix.as_bytes()));
     let is_library = |name: &[u8]| libraries.iter().any(|it| name.starts_with(it.as_bytes())) && is_archive(name);
@@ -65,7 +67,7 @@ pub(super) fn plan(archive: &Source, layout: Layout) -> Result<Plan> {
     Ok(Plan {
         own: parts.iter().position(|&name| name == classes).into_iter().collect(),
         main_class: attribute(archive, "Start-Class"),
-        ..Plan::new(label, Role::SpringBoot, open_parts(archive, &parts)?)
+        ..Plan::new(label, Role::SpringBoot(archive.clone()), open_parts(archive, &parts)?)
     })
 }
 

@@ -125,6 +125,14 @@ impl Layer {
         &self.failures
     }
 
+    /// Applies a manifest's `Add-Exports` and `Add-Opens`, as `java -jar` does. Like that, it ignores malformed items.
+    pub(crate) fn open_as_executable(&self, jar: &Source) {
+        let lists = ["Add-Exports", "Add-Opens"].into_iter().filter_map(|name| jar.manifest()?.get(name));
+        for item in lists.filter(|_| jar.is_jar()).flat_map(str::split_ascii_whitespace) {
+            self.add_export(&format!("{item}=ALL-UNNAMED")).ok();
+        }
+    }
+
     /// Applies a value of `--add-exports` or `--add-opens`. Like `java`, it ignores modules that are not there.
     fn add_export(&self, value: &str) -> Result<()> {
         let parts = value.split_once('=').and_then(|(source, targets)| Some((source.split_once('/')?, targets)));

@@ -22,7 +22,7 @@ pub(crate) struct Record {
     pub(crate) name: Range<usize>,
     pub(crate) size: u64,
     pub(crate) crc: u32,
-    pub(super) deflated: bool,
+    pub(crate) deflated: bool,
     pub(super) stored_size: u64,
     pub(super) header_offset: u64,
     pub(super) extra_len: usize,

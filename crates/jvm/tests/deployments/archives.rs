@@ -98,6 +98,31 @@ fn each_war_has_a_loader_and_entry_points_of_its_own() {
 }
 
 #[test]
+fn an_executable_jar_opens_what_its_manifest_says() {
+    let project = Project::new();
+    let main = "public class Main { public static void main(String[] a) throws Exception { new sun.security.x509.X500Name(\"CN=a\"); } }";
+    project.compile("app", "-source 8 -target 8", &[main]);
+    project.jar("app.jar", "app", "Main-Class: Main\nAdd-Exports: junk java.base/sun.security.x509\n");
+    project.both_pass("-jar app.jar", "app.jar");
+    project.both_fail("-cp app.jar Main", "-cp app.jar", "does not export");
+}
+
+#[test]
+fn slips_in_packaging_are_named() {
+    let project = boot("BOOT-INF");
+    project.tool("jar", "cfm deflated.jar boot/META-INF/MANIFEST.MF -C boot BOOT-INF");
+    project.tenon("check deflated.jar").ends(1, "cannot read BOOT-INF/lib/lib-1.jar, because it is compressed");
+
+    project.jar("app.jar", "app", "Main-Class: app.Main\nClass-Path: lib/lib-2.jar\n");
+    project.tenon("check app.jar").ends(1, "skipped-class-path").ends(1, "lib/lib-2.jar");
+
+    project.write("app/META-INF/MANIFEST.MF", "Main-Class: app.Main\nClass-Path: lib-2.jar");
+    project.tool("jar", "cfM app.jar -C app .");
+    project.both_fail("-jar app.jar", "app.jar", "NoClassDefFoundError: lib/Lib");
+    project.tenon("check app.jar").ends(1, "Java ignores Class-Path in app.jar");
+}
+
+#[test]
 fn a_lone_class_file_finds_its_neighbours_and_only_it_is_listed() {
     let project = conflict();
     project.copy("old", "app");
