@@ -1,5 +1,6 @@
 //! The life of the VM: its creation, `System.initPhase1` to `3`, the program, and shutdown.
 
+use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
 use tenon_archive::Jdk;
@@ -9,6 +10,7 @@ use crate::declare::Supplier;
 use crate::internal::signal;
 use crate::lang::thread_life;
 use crate::prelude::*;
+use crate::service::agent::{self, Occasion};
 use crate::{Launch, Settings, boot_path, jni, launch};
 
 /// The machine stack of the main thread. The process's first thread may have any size, so it only waits for signals.
@@ -58,6 +60,7 @@ pub(crate) fn fail(reason: &str) -> ! {
 
 /// Ends the process.
 pub(crate) fn halt(status: i32) -> ! {
+    crate::service::attach::close();
     std::process::exit(status)
 }
 
@@ -90,6 +93,7 @@ fn create(jdk: Jdk) -> std::result::Result<&'static mut Thread, String> {
         stack_size: settings.stack_size as usize,
         verification: settings.verification,
         preview: settings.preview,
+        exits_when_out_of_memory: settings.exits_when_out_of_memory,
         log: Logging {
             load: settings.log.load,
             init: settings.log.init,
@@ -128,7 +132,8 @@ fn initialize(t: &mut Thread) -> Result {
         halt(1);
     }
     signal::offer_thread_dumps();
-    t.call_static(SYSTEM, "initPhase3", "()V", &[]).map(drop)
+    t.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    settings().agents.iter().try_for_each(|it| agent::start(t, it.0.as_bytes(), Occasion::Option))
 }
 
 /// Waits for the last thread that is not a daemon, and runs the shutdown hooks.

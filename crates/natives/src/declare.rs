@@ -6,7 +6,7 @@ use tenon_classfile::text;
 use tenon_vm::{Native, Natives};
 
 use crate::prelude::*;
-use crate::{boot_path, internal, jni, lang, reflect};
+use crate::{boot_path, foreign, internal, jni, lang, reflect, service};
 
 /// The natives of one module, by class and method name.
 pub(crate) type Table = fn(&str, &str) -> Option<Native>;
@@ -82,7 +82,10 @@ impl NamedField {
 }
 
 fn supplied(class: &str, name: &str) -> Option<Native> {
-    [lang::TABLES, reflect::TABLES, internal::TABLES].into_iter().flatten().find_map(|table| table(class, name))
+    [lang::TABLES, reflect::TABLES, internal::TABLES, service::TABLES, foreign::TABLES]
+        .into_iter()
+        .flatten()
+        .find_map(|table| table(class, name))
 }
 
 /// Whether this crate has the code of a native method of the JDK with this feature release.
@@ -115,5 +118,17 @@ impl Natives for Supplier {
 
     fn boot_class(&self, module: Option<&str>, name: &[u8]) -> Option<(Vec<u8>, String)> {
         boot_path::read(module, name)
+    }
+
+    fn transforms(&self) -> bool {
+        service::transform::is_wanted()
+    }
+
+    fn transform(&self, t: &mut Thread, class: &tenon_vm::Loading<'_>, bytes: &mut Vec<u8>) {
+        service::transform::on_load(t, class, bytes);
+    }
+
+    fn call_foreign(&self, t: &mut Thread, arguments: &[Value]) -> Result<Value> {
+        foreign::downcall::call(t, arguments)
     }
 }

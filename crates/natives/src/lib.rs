@@ -3,18 +3,21 @@
 //! The natives that a VM must supply are written here, grouped by the class that they serve. All others are found in
 //! the JDK's own libraries, or the user's, and are called through [JNI](jni).
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#![allow(clippy::unit_arg, reason = "a void native is one expression: `Ok(effect())`")]
 
 #[macro_use]
 mod declare;
 
 mod boot;
 mod boot_path;
+mod foreign;
 mod internal;
 mod jni;
 mod lang;
 mod launch;
 mod properties;
 mod reflect;
+mod service;
 mod settings;
 
 pub use boot::run;

@@ -44,6 +44,8 @@ pub struct Settings {
     pub finalizes: bool,
     /// Whether `System.gc` does nothing.
     pub ignores_explicit_gc: bool,
+    /// Whether tools may attach.
+    pub accepts_tools: bool,
     /// Whether an exhausted heap ends the process.
     pub exits_when_out_of_memory: bool,
     /// Whether a `NullPointerException` says what was null.
@@ -77,6 +79,7 @@ impl Default for Settings {
             interprets_only: false,
             finalizes: true,
             ignores_explicit_gc: false,
+            accepts_tools: true,
             exits_when_out_of_memory: false,
             explains_null_pointers: true,
             shows_hidden_frames: false,

@@ -138,6 +138,10 @@ impl Thread {
     /// Throws `OutOfMemoryError`.
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
+        if vm().options.exits_when_out_of_memory {
+            println!("Terminating due to java.lang.OutOfMemoryError: {message}");
+            std::process::exit(3);
+        }
         if std::mem::replace(&mut self.out_of_memory, true) {
             return self.throw_spare(0);
         }

@@ -21,7 +21,7 @@ mod thread;
 mod vm;
 
 pub use class::{
-    ClassRef, ClassSource, HiddenClass, InitState, MethodRef, RuntimeClass, RuntimeLoader, RuntimeMethod, Type,
+    ClassRef, ClassSource, HiddenClass, InitState, Loading, MethodRef, RuntimeClass, RuntimeLoader, RuntimeMethod, Type,
 };
 pub use exception::{Result, Thrown};
 pub use native::{Arguments, FromArgument, IntoNative, Native, Natives};

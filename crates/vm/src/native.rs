@@ -17,6 +17,19 @@ pub trait Natives: Send + Sync {
     fn boot_class(&self, _module: Option<&str>, _name: &[u8]) -> Option<(Vec<u8>, String)> {
         None
     }
+
+    /// Whether [`Self::transform`] may change anything.
+    fn transforms(&self) -> bool {
+        false
+    }
+
+    /// Lets agents change a class file before it is defined.
+    fn transform(&self, _thread: &mut Thread, _class: &crate::Loading<'_>, _bytes: &mut Vec<u8>) {}
+
+    /// `MethodHandle.linkToNative`: calls the foreign function that the last argument describes.
+    fn call_foreign(&self, thread: &mut Thread, _arguments: &[Value]) -> Result<Value> {
+        Err(thread.throw_bare("java/lang/UnsupportedOperationException"))
+    }
 }
 
 type Body = dyn Fn(&mut Thread, Arguments) -> Result<Value> + Send + Sync;

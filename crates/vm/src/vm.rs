@@ -24,6 +24,8 @@ pub struct Options {
     pub verification: Verification,
     /// `--enable-preview`.
     pub preview: bool,
+    /// `-XX:+ExitOnOutOfMemoryError`.
+    pub exits_when_out_of_memory: bool,
     /// What is logged.
     pub log: Logging,
 }
@@ -55,6 +57,8 @@ pub struct Vm {
     pub java_base: Arc<Module>,
     /// When the VM was made.
     pub started: Instant,
+    /// How many classes have been unloaded.
+    pub unloaded_classes: std::sync::atomic::AtomicU64,
     pub(crate) natives: Box<dyn Natives>,
     pub(crate) loaders: Loaders,
     pub(crate) world: World,
@@ -117,6 +121,7 @@ impl Vm {
             loaders: Loaders::new(linker.bootstrap()),
             java_base: Module::named("java.base".into(), None, false),
             started: Instant::now(),
+            unloaded_classes: Default::default(),
             world: World::default(),
             monitors: Monitors::default(),
             interned: Interned::default(),

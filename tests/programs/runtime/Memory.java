@@ -17,7 +17,9 @@ public class Memory {
     }
 
     static int recurse(int depth) { return recurse(depth + 1) + 1; }
-    static void reflect() throws Exception { Memory.class.getDeclaredMethod("reflect").invoke(null); }
+    static void reflect() throws Throwable {
+        try { Memory.class.getDeclaredMethod("reflect").invoke(null); } catch (ReflectiveOperationException e) { throw e.getCause(); }
+    }
 
     public static void main(String[] args) throws Exception {
         Object kept = new Object();

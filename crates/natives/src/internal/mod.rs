@@ -2,9 +2,8 @@
 
 mod memory_access;
 pub(crate) mod signal;
-mod thread_dump;
 mod r#unsafe;
-mod vm;
+pub(crate) mod vm;
 
 pub(crate) const TABLES: &[crate::declare::Table] =
     &[memory_access::natives, r#unsafe::natives, vm::natives, signal::natives];

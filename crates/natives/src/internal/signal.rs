@@ -1,6 +1,7 @@
 //! `jdk.internal.misc.Signal`: a handler notes each signal, and the process's first thread passes it on to Java.
 
 use std::ffi::c_int;
+use std::io::Write;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -8,6 +9,7 @@ use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGQUIT, SIGTERM, sighandler_t};
 
 use crate::lang::thread_life;
 use crate::prelude::*;
+use crate::service::{attach, thread_dump};
 
 /// The handler that stands for Java code in `Signal.handle0`.
 const JAVA: i64 = 2;
@@ -97,7 +99,11 @@ pub(crate) fn dispatch() -> ! {
 
 fn deliver(t: &mut Thread, signal: c_int) -> Result {
     if signal == SIGQUIT {
-        super::thread_dump::print(t);
+        if !t.blocking(attach::answer_request) {
+            let dump = thread_dump::text(t);
+            // A closed standard output is the program's concern.
+            let _ = t.blocking(|| writeln!(std::io::stdout(), "{dump}"));
+        }
         return Ok(());
     }
     if t.object().is_none() {

@@ -1,5 +1,6 @@
 //! What the library asks about the VM itself: its options, counters, and the features that it has.
 
+use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 
 use crate::jni::buffer;
@@ -32,10 +33,17 @@ natives! {
     "jdk/internal/misc/PreviewFeatures" {
         isPreviewEnabled(_) => Ok(settings().preview);
     }
-    "jdk/internal/vm/ContinuationSupport" | "jdk/internal/vm/ForeignLinkerSupport" {
+    "jdk/internal/vm/ForeignLinkerSupport" {
+        isSupported0(_) => Ok(true);
+    }
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        registerNatives(_) => Ok(());
+        closeScope0(t) => Ok(await_scoped_accesses(t));
+    }
+    "jdk/internal/vm/ContinuationSupport" {
         isSupported0(_) => Ok(false);
     }
-    "java/lang/VirtualThread" | "jdk/internal/vm/Continuation" | "jdk/internal/misc/ScopedMemoryAccess" {
+    "java/lang/VirtualThread" | "jdk/internal/vm/Continuation" {
         registerNatives(_) => Ok(());
     }
     "java/util/concurrent/atomic/AtomicLong" {
@@ -66,6 +74,27 @@ natives! {
 
 pub(crate) fn runtime_arguments(t: &mut Thread) -> Result<Handle> {
     t.new_object_array(vm().known().string, &settings().options, |t, it| platform_string(t, it.as_bytes()).map(Some))
+}
+
+/// Waits until each other thread has been seen outside any access to a memory segment. An access that starts later finds
+/// the segment closed.
+fn await_scoped_accesses(t: &mut Thread) -> bool {
+    let is_accessing =
+        |thread: &Thread| thread.frames().any(|it| it.method.holder.name() == b"jdk/internal/misc/ScopedMemoryAccess");
+    let mut passed = BTreeSet::from([t.peer.id()]);
+    while !t.stop_world(|_, all| {
+        passed.extend(
+            all.iter().filter(|thread| !is_accessing(thread) || is_closing(thread)).map(|thread| thread.peer.id()),
+        );
+        all.iter().all(|thread| passed.contains(&thread.peer.id()))
+    }) {
+        t.blocking(std::thread::yield_now);
+    }
+    true
+}
+
+fn is_closing(thread: &Thread) -> bool {
+    thread.frames().next().is_some_and(|top| top.method.name() == b"closeScope0")
 }
 
 fn counter(t: &mut Thread, bytes: Vec<u8>) -> Result<Handle> {

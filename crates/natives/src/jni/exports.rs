@@ -1,6 +1,7 @@
 //! What the JDK's native libraries import from `libjvm`, for which the binary stands in.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::LazyLock;
 
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
@@ -59,6 +60,7 @@ export! {
     }
     JVM_RawMonitorExit(monitor: &RawMutex) { monitor.unlock() }
 
+    JVM_GetManagement() -> *const usize { MANAGEMENT.as_ptr() }
     JVM_NanoTime() -> i64 { clock_nanos(libc::CLOCK_MONOTONIC) }
     JVM_ActiveProcessorCount() -> i32 { processors() }
     JVM_IsUseContainerSupport() -> bool { settings().heeds_container }
@@ -83,6 +85,24 @@ variadic!(
     "rdx",
     jio_vfprintf
 );
+
+/// The table that `libmanagement` calls through. This crate supplies the beans' natives itself, so only the version is
+/// there; what is left, such as heap dumps, throws.
+static MANAGEMENT: LazyLock<[usize; 64]> = LazyLock::new(|| {
+    extern "C" fn version() -> i32 {
+        0x2004_0000
+    }
+    extern "C" fn unsupported() -> u64 {
+        let refuse = |t: &mut Thread| {
+            let method = t.frames().next().map(|frame| frame.method.to_string()).unwrap_or_default();
+            Err::<(), _>(t.throw_new(UNSUPPORTED, format!("Tenon does not implement '{method}'")))
+        };
+        enter(0, refuse).integer
+    }
+    let mut table = [unsupported as *const () as usize; 64];
+    table[2] = version as *const () as usize;
+    table
+});
 
 fn unreachable_export(name: &str) -> ! {
     eprintln!("Tenon does not implement {name}, which a native library has called.");
@@ -123,7 +143,7 @@ superseded! {
     JVM_GetClassMethodsCount JVM_GetClassModifiers JVM_GetClassNameUTF JVM_GetClassSignature JVM_GetClassSigners
     JVM_GetClassTypeAnnotations JVM_GetDeclaredClasses JVM_GetDeclaringClass JVM_GetEnclosingMethodInfo
     JVM_GetExtendedNPEMessage JVM_GetFieldIxModifiers JVM_GetFieldTypeAnnotations
-    JVM_GetInheritedAccessControlContext JVM_GetManagement JVM_GetMethodIxArgsSize JVM_GetMethodIxByteCode
+    JVM_GetInheritedAccessControlContext JVM_GetMethodIxArgsSize JVM_GetMethodIxByteCode
     JVM_GetMethodIxByteCodeLength JVM_GetMethodIxExceptionIndexes JVM_GetMethodIxExceptionTableEntry
     JVM_GetMethodIxExceptionTableLength JVM_GetMethodIxExceptionsCount JVM_GetMethodIxLocalsCount
     JVM_GetMethodIxMaxStack JVM_GetMethodIxModifiers JVM_GetMethodIxNameUTF JVM_GetMethodIxSignatureUTF

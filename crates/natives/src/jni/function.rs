@@ -74,7 +74,7 @@ pub(super) fn enter<T: Into<Value>>(failure: i32, body: impl FnOnce(&mut Thread)
 }
 
 /// The Java value whose descriptor starts with `letter`, from a register of which C has set only the low bits.
-pub(super) fn value_of(letter: u8, bits: u64) -> Value {
+pub(crate) fn value_of(letter: u8, bits: u64) -> Value {
     match letter {
         b'V' => Value::Void,
         b'Z' => (bits as u8 != 0).into(),
@@ -94,7 +94,7 @@ pub(super) fn pointer<T>(pointer: *const T) -> Result<i64> {
 /// A `jobject`, which C code vouches for.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(super) struct Object(pub(super) *const Slot);
+pub(crate) struct Object(pub(super) *const Slot);
 
 impl Object {
     pub(super) fn of(object: Option<Handle>) -> Object {

@@ -64,24 +64,29 @@ unsafe extern "C" fn get_environment(_: usize, out: Out, version: i32) -> i32 {
 }
 
 unsafe extern "C" fn attach<const IS_DAEMON: bool>(_: usize, out: Out, attachment: Option<&Attachment>) -> i32 {
-    if Thread::current().is_null() {
-        let Ok(t) = Thread::attach() else { return FAILED };
-        let attachment = attachment.filter(|it| super::is_supported(it.version));
-        let (name, group) =
-            (attachment.and_then(|it| it.name.get()).map(text), attachment.and_then(|it| it.group.get()));
-        if t.scope(|t| thread_life::adopt(t, group, name.as_deref(), IS_DAEMON)).is_err() {
-            // SAFETY: the thread has run nothing else.
-            unsafe { t.detach() };
-            return FAILED;
-        }
-        t.leave_java();
+    let attachment = attachment.filter(|it| super::is_supported(it.version));
+    let (name, group) = (attachment.and_then(|it| it.name.get()).map(text), attachment.map(|it| it.group));
+    if Thread::current().is_null() && !join(name.as_deref(), group, IS_DAEMON) {
+        return FAILED;
     }
     // SAFETY: C code vouches for the pointer.
     unsafe { out.write(super::environment()) };
     OK
 }
 
-unsafe extern "C" fn detach() -> i32 {
+/// Attaches the calling thread, which stays outside Java, and tells whether that worked.
+pub(crate) fn join(name: Option<&str>, group: Option<Object>, is_daemon: bool) -> bool {
+    let Ok(t) = Thread::attach() else { return false };
+    let has_joined = t.scope(|t| thread_life::adopt(t, group.and_then(Object::get), name, is_daemon)).is_ok();
+    match has_joined {
+        true => t.leave_java(),
+        // SAFETY: the thread has run nothing else.
+        false => unsafe { t.detach() },
+    }
+    has_joined
+}
+
+pub(crate) unsafe extern "C" fn detach() -> i32 {
     // SAFETY: the thread is in C code, so nothing else has it borrowed.
     let Some(t) = (unsafe { Thread::current().as_mut() }) else { return OK };
     t.enter_java();

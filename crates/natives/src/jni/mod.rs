@@ -12,7 +12,7 @@ pub(crate) mod buffer;
 mod class;
 pub(crate) mod exports;
 mod field;
-mod invocation;
+pub(crate) mod invocation;
 pub(crate) mod library;
 mod method;
 mod reference;
@@ -22,6 +22,7 @@ use std::cell::RefCell;
 use std::ffi::c_void;
 use std::sync::LazyLock;
 
+pub(crate) use function::value_of;
 pub(crate) use library::{bind, invoke};
 
 const FUNCTIONS: usize = 236;

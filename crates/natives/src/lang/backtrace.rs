@@ -48,7 +48,7 @@ impl Site {
     }
 
     fn unpack(bits: u64) -> Option<Site> {
-        let method = RuntimeClass::by_id((bits >> 32) as u32)?.runtime_method((bits >> 16) as u16);
+        let method = RuntimeClass::by_id((bits >> 32) as u32)?.runtime_method((bits >> 16) as u16).current();
         Some(Site { method, pc: bits as Pc })
     }
 

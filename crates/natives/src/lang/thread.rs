@@ -35,10 +35,7 @@ natives! {
         stop0 | suspend0 | resume0(t) => {
             Err::<(), _>(t.throw_new(UNSUPPORTED, "Tenon does not support Thread.stop, suspend and resume"))
         };
-        getThreads | getAllThreads(t) => {
-            let threads = thread_life::all(t);
-            t.new_object_array(vm().known().thread, threads, |_, thread| Ok(Some(thread)))
-        };
+        getThreads | getAllThreads(t) => thread_life::all(t);
         dumpThreads(t, threads: Handle) => {
             let threads: Vec<_> = (0..threads.length()).filter_map(|index| threads.element(t, index)).collect();
             let (stacks, class) = (stacks(t, &threads), t.system_class("[Ljava/lang/StackTraceElement;")?);

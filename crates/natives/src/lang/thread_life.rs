@@ -182,7 +182,8 @@ pub(crate) fn await_user_threads(t: &mut Thread) {
     t.blocking(|| NO_USERS.wait_while(&mut CENSUS.lock(), |census| census.users > 0));
 }
 
-/// The threads that are alive.
-pub(crate) fn all(t: &mut Thread) -> Vec<Handle> {
-    t.all_threads().into_iter().filter(|&thread| peer_id(t, thread) != 0).collect()
+/// An array of the threads that are alive.
+pub(crate) fn all(t: &mut Thread) -> Result<Handle> {
+    let threads: Vec<_> = t.all_threads().into_iter().filter(|&thread| peer_id(t, thread) != 0).collect();
+    t.new_object_array(vm().known().thread, threads, |_, thread| Ok(Some(thread)))
 }

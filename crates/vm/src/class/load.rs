@@ -27,6 +27,18 @@ pub struct ClassSource<'a> {
     pub hidden: Option<HiddenClass>,
 }
 
+/// A class that is about to be defined, as an agent is told of it.
+pub struct Loading<'a> {
+    /// Its defining loader.
+    pub loader: &'a RuntimeLoader,
+    /// Its module.
+    pub module: &'a Arc<Module>,
+    /// Its internal name.
+    pub name: &'a [u8],
+    /// Its `ProtectionDomain`.
+    pub protection_domain: Option<Handle>,
+}
+
 /// The options of a hidden class.
 #[derive(Clone, Copy, Default)]
 pub struct HiddenClass {
@@ -65,6 +77,11 @@ fn injected_bytes(name: &[u8]) -> u32 {
     }
 }
 
+/// The name in a class file; empty if the file is broken, which defining it will report.
+fn declared_name(bytes: &[u8]) -> Vec<u8> {
+    ClassFile::parse(bytes.to_vec(), None, Rules::STRUCTURE).map(|file| file.name().to_vec()).unwrap_or_default()
+}
+
 fn log_load(class: &Class, source: &str) {
     if vm().options.log.load {
         vm().log("class,load", format_args!("{class} source: {source}"));
@@ -92,8 +109,13 @@ fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<BootFile>> {
     Ok(bytes.map(|bytes| (bytes.into_owned(), module.clone(), format!("jrt:/{module_name}"))))
 }
 
-fn load_boot_class(linking: Linking<'_>, loader: &Arc<Loader>, name: &[u8]) -> tenon_link::Result<Arc<Class>> {
-    let (bytes, module, source) = find_boot_file(name)?.ok_or_else(|| LinkError::not_found(name, loader, None))?;
+fn load_boot_class(t: &mut Thread, linking: Linking<'_>, name: &[u8]) -> tenon_link::Result<Arc<Class>> {
+    let loader = &*vm().loaders.bootstrap;
+    let (mut bytes, module, source) = find_boot_file(name)?.ok_or_else(|| LinkError::not_found(name, loader, None))?;
+    if vm().natives.transforms() {
+        let loading = Loading { loader, module: &module, name, protection_domain: None };
+        t.scope(|t| vm().natives.transform(t, &loading, &mut bytes));
+    }
     let definition = Definition {
         bytes,
         name: Some(name),
@@ -115,11 +137,11 @@ impl Host for VmHost {
         name: &[u8],
         _: Cause<'_>,
     ) -> tenon_link::Result<Arc<Class>> {
-        if loader.kind() == LoaderKind::Bootstrap {
-            return load_boot_class(linking, loader, name);
-        }
         // SAFETY: the host lives within `Thread::linking_for`, which has the thread borrowed and does not use it.
         let thread = unsafe { &mut *self.thread };
+        if loader.kind() == LoaderKind::Bootstrap {
+            return load_boot_class(thread, linking, name);
+        }
         thread.scope(|t| match t.call_load_class(&RuntimeLoader::of(loader), name) {
             Ok(Some(class)) => Ok((**class).clone()),
             Ok(None) => Err(LinkError::not_found(name, loader, None)),
@@ -230,7 +252,12 @@ impl Thread {
         own_owner: Option<Owner>,
     ) -> Result<Handle> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
-        let ClassSource { bytes, name, protection_domain, source, hidden } = source;
+        let ClassSource { mut bytes, name, protection_domain, source, hidden } = source;
+        if hidden.is_none() && vm().natives.transforms() {
+            let name = name.map_or_else(|| declared_name(&bytes), <[u8]>::to_vec);
+            let module = &loader.module_of_package(package_of(&name));
+            vm().natives.transform(self, &Loading { loader, module, name: &name, protection_domain }, &mut bytes);
+        }
         let nest_host = hidden.and_then(|hidden| hidden.nest_host);
         if let Some(owner) = own_owner {
             for needed in
@@ -241,8 +268,7 @@ impl Thread {
         }
         let birth = Birth { own_owner, objects: [protection_domain, hidden.and_then(|hidden| hidden.class_data)] };
         let hidden = hidden.map(|_| {
-            let declared = || ClassFile::parse(bytes.clone(), None, Rules::STRUCTURE).map(|file| file.name().to_vec());
-            let mut name = name.map_or_else(|| declared().unwrap_or_default(), <[u8]>::to_vec);
+            let mut name = name.map_or_else(|| declared_name(&bytes), <[u8]>::to_vec);
             name.extend(format!("+0x{:016x}", SERIAL.fetch_add(1, Relaxed) << 10).bytes());
             Hidden { name, nest_host: nest_host.map(|host| (**host).clone()) }
         });

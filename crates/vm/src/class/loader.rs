@@ -136,6 +136,8 @@ impl Loaders {
         drop(table);
         classes.iter().for_each(|class| vm().linker.unload_hidden(class));
         classes.extend(vm().linker.unload(&loaders));
+        let count = classes.iter().filter(|class| !class.is_array()).count();
+        vm().unloaded_classes.fetch_add(count as u64, std::sync::atomic::Ordering::Relaxed);
         for class in classes {
             if vm().options.log.unload && !class.is_array() {
                 vm().log("class,unload", format_args!("unloading class {class}"));

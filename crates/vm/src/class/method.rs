@@ -92,7 +92,9 @@ impl RuntimeMethod {
 
     /// Its entry in that file.
     pub fn info(&self) -> &'static MethodInfo {
-        &self.file().methods()[usize::from(self.index)]
+        let file = self.file();
+        let moved = || file.methods().iter().find(|info| file.method_signature(info) == self.signature());
+        self.holder.is_version.then(moved).flatten().unwrap_or(&file.methods()[usize::from(self.index)])
     }
 
     /// Its bytecode, unless it is abstract or native.

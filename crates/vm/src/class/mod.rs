@@ -6,11 +6,12 @@ mod load;
 mod loader;
 mod method;
 mod mirror;
+mod redefine;
 mod runtime;
 
 pub(crate) use dispatch::Dispatch;
 pub use initialize::InitState;
-pub use load::{ClassSource, HiddenClass};
+pub use load::{ClassSource, HiddenClass, Loading};
 pub(crate) use loader::Loaders;
 pub use loader::RuntimeLoader;
 pub use method::{MethodRef, RuntimeMethod};

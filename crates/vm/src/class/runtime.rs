@@ -54,6 +54,11 @@ pub struct RuntimeClass {
     pub(crate) class_data: Option<Root>,
     signers: Mutex<Option<Root>>,
     described: Once,
+    /// What agents have redefined it to.
+    #[allow(clippy::vec_box, reason = "code points into the boxes")]
+    versions: Mutex<Vec<Box<RuntimeClass>>>,
+    /// Whether it is one of those, whose file may list the methods in another order.
+    pub(super) is_version: bool,
     methods: Box<[OnceLock<Box<RuntimeMethod>>]>,
     /// Its defining loader.
     pub runtime_loader: Arc<RuntimeLoader>,
@@ -93,6 +98,23 @@ impl fmt::Debug for RuntimeClass {
 impl RuntimeClass {
     /// Enters a new class in the table. `objects` are its protection domain and its class data.
     pub(super) fn create(class: &Arc<Class>, loader: Arc<RuntimeLoader>, owner: Owner, objects: [Option<Handle>; 2]) {
+        let roots = objects.map(|object| object.map(|object| vm().heap.add_root(object.raw(), Strength::Owned(owner))));
+        let created = Box::new(RuntimeClass::new(class, loader, owner, roots));
+        TABLE[class.id().0 as usize].store(Box::into_raw(created), Release);
+    }
+
+    /// Makes a version of a class that has its `Class` object: the same class, with another file.
+    pub(super) fn add_version(&self, file: Arc<ClassFile>) -> ClassRef {
+        let roots = [self.protection_domain, self.class_data];
+        let mut version = RuntimeClass::new(&self.class, self.runtime_loader.clone(), self.owner, roots);
+        (version.class_file, version.mirror, version.is_version) = (Some(file), self.mirror.clone(), true);
+        version.initialization = Initialization::new(true);
+        let pointer: *const RuntimeClass = &**self.versions.lock().push_mut(Box::new(version));
+        // SAFETY: the box stays where it is for as long as the class does.
+        unsafe { &*pointer }
+    }
+
+    fn new(class: &Arc<Class>, loader: Arc<RuntimeLoader>, owner: Owner, roots: [Option<Root>; 2]) -> RuntimeClass {
         let number = class.id().0;
         assert!((number as usize) < MAX_CLASSES, "more than {MAX_CLASSES} classes are loaded");
         let parent = class.super_class().map(|parent| RuntimeClass::of(parent));
@@ -121,9 +143,10 @@ impl RuntimeClass {
             }
             None => parent.is_some_and(|parent| parent.has_finalizer),
         };
-        let [protection_domain, class_data] =
-            objects.map(|object| object.map(|object| vm().heap.add_root(object.raw(), Strength::Owned(owner))));
-        let created = Box::new(RuntimeClass {
+        let [protection_domain, class_data] = roots;
+        RuntimeClass {
+            versions: Mutex::default(),
+            is_version: false,
             display_index: display_index as u8,
             interface_filter: interface_numbers.iter().fold(0, |filter, number| filter | 1 << (number % 64)),
             byte_mask: if class.name() == b"[Z" { 1 } else { -1 },
@@ -147,8 +170,7 @@ impl RuntimeClass {
             owner,
             protection_domain,
             class_data,
-        });
-        TABLE[number as usize].store(Box::into_raw(created), Release);
+        }
     }
 
     /// Frees the run-time state of a class that nothing can use any more.

@@ -120,6 +120,11 @@ impl Entry {
         // SAFETY: the code lives as long as the method.
         unsafe { self.code.load(Acquire).as_ref() }
     }
+
+    /// Exchanges code with a method that lives as long. The world is stopped.
+    pub fn swap_code(&self, other: &Entry) {
+        other.code.store(self.code.swap(other.code.load(Acquire), Release), Release);
+    }
 }
 
 impl Drop for Entry {
@@ -145,7 +150,7 @@ impl RuntimeMethod {
 impl Thread {
     /// The code of a method, which is translated if this is its first call.
     #[inline]
-    pub(super) fn code_of(&mut self, method: MethodRef) -> Result<&'static Code> {
+    pub(crate) fn code_of(&mut self, method: MethodRef) -> Result<&'static Code> {
         method.entry.code().map_or_else(|| self.translate(method), Ok)
     }
 

@@ -2,17 +2,16 @@
 //!
 //! A line `// options: ...` in a program asks for one run with those options, and `// since: 21` for a JDK.
 //! `PROGRAM=Loaders` picks the programs whose names contain that.
-#![cfg(vm)]
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use tenon_archive::Jdk;
 
-static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::locate(None).unwrap());
+use crate::{JDK, java};
+
 static SUITE: LazyLock<Suite> = LazyLock::new(Suite::build);
 
 struct Suite {
@@ -26,16 +25,6 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     let mut all: Vec<_> = entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
     all.sort();
     all
-}
-
-fn java(is_tenon: bool) -> Command {
-    let mut command = Command::new("timeout");
-    command.args(["--signal=KILL", "300"]).env("LC_ALL", "C.UTF-8");
-    match is_tenon {
-        true => command.args([env!("CARGO_BIN_EXE_tenon"), "run", "--jdk"]).arg(JDK.home()),
-        false => command.arg(JDK.home().join("bin/java")),
-    };
-    command
 }
 
 fn compile(is_tenon: bool, sources: &[PathBuf], into: &Path) {
