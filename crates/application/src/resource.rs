@@ -99,6 +99,12 @@ impl Application {
         Ok(providers)
     }
 
+    /// Whether one of the JDK's own modules loads the providers of a service.
+    pub fn is_used_by_jdk(&self, service: &[u8]) -> bool {
+        let module = self.jdk_module_of(package_of(service)).and_then(|name| self.layer.get(name));
+        module.is_some_and(|module| module.descriptor.uses.iter().any(|used| used == service))
+    }
+
     /// What `ServiceLoader.load` throws at a caller whose module does not declare that it uses the service.
     pub fn undeclared_use(&self, caller: &Class, service: &[u8]) -> Option<Failure> {
         let (module, source) = (caller.module().name()?, self.source_of(caller)?);

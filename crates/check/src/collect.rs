@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 use tenon_application::ClassEntry;
-use tenon_link::{Class, Fault, Method};
+use tenon_link::{Class, ClassId, Fault, Method, Need};
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, library_of};
 use crate::diagnosis::{Referrer, explain};
 use crate::exposure::{Exposure, Step, expose};
 use crate::failure::Failure;
@@ -35,6 +35,8 @@ struct Collector<'a> {
     grader: Grader<'a>,
     sites: Sites<'a>,
     causes: IndexMap<String, Cause, RandomState>,
+    /// The reached classes that fail to verify for want of a library.
+    unlinkable: HashMap<(ClassId, Vec<u8>), Grade>,
 }
 
 pub(crate) fn findings<'a>(
@@ -44,8 +46,14 @@ pub(crate) fn findings<'a>(
     flaws: Vec<Flaws>,
 ) -> Vec<Finding> {
     let grader = Grader::new(program, catalog, reach);
-    let mut collector =
-        Collector { program, reach, grader, sites: Sites::new(program.application), causes: IndexMap::default() };
+    let mut collector = Collector {
+        program,
+        reach,
+        grader,
+        sites: Sites::new(program.application),
+        causes: IndexMap::default(),
+        unlinkable: HashMap::new(),
+    };
     let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
     errors.sort_unstable();
     errors.dedup();
@@ -106,7 +114,11 @@ impl<'a> Collector<'a> {
                 exposure.places_back(reach, hit).skip(edge.through.as_ref().map_or(0, |it| it.len())).collect();
             let user = places.first().and_then(|place| ClassEntry::of(&self.program.class(place.method.class)));
             let referrer = self.referrer(user);
-            let grade = self.grader.reached(failure, referrer, hit, edge.manner);
+            let is_survived = self.is_survived(exposure, hit, failure, places.first());
+            let grade = self.grader.reached(failure, referrer, hit, edge.manner, is_survived);
+            if let Some((class, library)) = unlinkable(failure).filter(|_| grade.0 == crate::Severity::Error) {
+                self.unlinkable.insert((class, library.to_vec()), grade);
+            }
             let site = places.first().map(|&place| self.site(place));
             self.add(failure, user, grade, site);
             let best = shortest.entry(failure.cause()).or_insert((grade, usize::MAX, *hit));
@@ -123,6 +135,17 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// Whether the library has tried what fails here, and so will not come this way.
+    fn is_survived(&self, exposure: &Exposure, hit: &Step, failure: &Failure, site: Option<&Place>) -> bool {
+        let survivals = &self.grader.survivals;
+        let is_dispatch = |step: &Step| matches!(self.reach.nodes[step.node.index()].subject, Subject::Dispatch(..));
+        let way: Vec<_> = exposure.way_back(hit).take(5).collect();
+        failure.missing_class().zip(site).is_some_and(|(missing, site)| {
+            survivals.is_survived_by(missing, site.method.class)
+                || way.windows(2).any(|pair| survivals.is_given_up(pair[0].node) && is_dispatch(&pair[1]))
+        })
+    }
+
     fn add_unreached(&mut self, flaws: Flaws, called: &HashSet<MethodId>) {
         let (entry, referrer) = (Some(flaws.entry), self.referrer(Some(flaws.entry)));
         for flaw in flaws.failures {
@@ -131,7 +154,15 @@ impl<'a> Collector<'a> {
             // In a method that runs, a failure that was not met is in code that cannot run.
             let node = method.and_then(|method| self.reach.node(Subject::Method(method)));
             let failure = Failure::Link(flaw.error);
-            let grade = self.grader.unreached(&failure, referrer, node.is_some_and(|node| node.has_guard));
+            // HotSpot verifies methods in no fixed order, so it may name any of that library's classes.
+            let fellow = flaws
+                .class
+                .as_ref()
+                .zip(failure.missing_class())
+                .and_then(|(class, missing)| self.unlinkable.get(&(class.id(), library_of(missing).to_vec())));
+            let grade = fellow
+                .copied()
+                .unwrap_or_else(|| self.grader.unreached(&failure, referrer, node.is_some_and(|node| node.has_guard)));
             self.add(&failure, entry, grade, Some(flaw.site));
         }
         let Some(class) = &flaws.class else { return };
@@ -166,6 +197,15 @@ impl<'a> Collector<'a> {
         }
         findings
     }
+}
+
+/// The class that cannot be verified, and the library that it lacks, if that is what a failure is.
+fn unlinkable(failure: &Failure) -> Option<(ClassId, &[u8])> {
+    let Failure::Link(error) = failure else { return None };
+    let class = error
+        .needs()
+        .find_map(|need| if let Need::Verification { method, .. } = need { Some(method.class.id()) } else { None });
+    Some((class?, library_of(failure.missing_class()?)))
 }
 
 fn unimplemented(class: &Arc<Class>, method: &Method) -> Option<Failure> {

@@ -8,7 +8,8 @@ use tenon_classfile::module::ModuleInfo;
 use tenon_classfile::{ClassFile, Rules, dotted, text};
 
 /// Words that tell nothing about which library a name belongs to.
-const GENERIC: &[&str] = &["org", "com", "net", "io", "api", "core", "java", "github", "apache", "lib", "all", "jdk"];
+const GENERIC: &[&str] =
+    &["org", "com", "net", "io", "api", "core", "java", "javax", "jakarta", "github", "apache", "lib", "all", "jdk"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stance {
@@ -31,6 +32,8 @@ struct Metadata {
     /// OSGi's `Import-Package`: each package, and whether it is optional.
     imports: HashMap<String, bool>,
     dependencies: Vec<Dependency>,
+    /// The dependency that each package asked about seems to belong to.
+    closest: HashMap<String, Option<usize>>,
 }
 
 /// The metadata of the jars asked about so far.
@@ -42,15 +45,17 @@ impl Declarations {
     pub(crate) fn stance(&mut self, source: &Arc<Source>, package: &[u8]) -> (Stance, Option<String>) {
         let metadata = self.0.entry(Arc::as_ptr(source)).or_insert_with(|| Metadata::of(source));
         let package = dotted(package);
-        let likeness = |dependency: &&Dependency| (likeness(&dependency.name, &package), dependency.is_optional);
-        let named = metadata.dependencies.iter().filter(|it| likeness(it).0 > 0).max_by_key(likeness);
+        let closest = metadata.closest.entry_ref(&package).or_insert_with(|| {
+            let scores =
+                metadata.dependencies.iter().map(|it| (likeness(&it.name, &package), it.is_optional)).enumerate();
+            scores.filter(|(_, score)| score.0 > 0).max_by_key(|&(_, score)| score).map(|(at, _)| at)
+        });
+        let named = closest.map(|at| &metadata.dependencies[at]);
         let stance = match (metadata.imports.get(&package), named) {
             (Some(true), _) | (_, Some(Dependency { is_optional: true, .. })) => Stance::Optional,
             (Some(false), _) | (_, Some(_)) => Stance::Required,
             // It lists what it needs, and this is not among that.
-            _ if !metadata.imports.is_empty() || metadata.dependencies.iter().any(|it| it.is_optional) => {
-                Stance::Optional
-            }
+            _ if !metadata.imports.is_empty() => Stance::Optional,
             _ => Stance::Silent,
         };
         (stance, named.map(|dependency| dependency.name.clone()))
@@ -82,7 +87,7 @@ impl Metadata {
         dependencies
             .extend(source.find(b"module-info.class").and_then(read).and_then(module_dependencies).unwrap_or_default());
         let header = source.manifest().and_then(|manifest| manifest.get("Import-Package"));
-        Self { imports: header.map(imported_packages).unwrap_or_default(), dependencies }
+        Self { imports: header.map(imported_packages).unwrap_or_default(), dependencies, closest: HashMap::new() }
     }
 }
 

@@ -64,6 +64,10 @@ struct Walk<'a> {
     exposure: Exposure,
     /// The weakest shield with which each node has been reached.
     weakest: Vec<Option<Shield>>,
+    /// Kept apart from the nodes, so that it stays in the cache.
+    is_method: Vec<bool>,
+    /// The failures of this class that have not been reached unguarded, at their surest.
+    awaited: usize,
 }
 
 /// Walks the graph for errors of one class: first along the ways that are certain, then along all.
@@ -76,15 +80,22 @@ pub(crate) fn expose(program: &Program<'_>, reach: &Reach, error: &Arc<Class>) -
         wrappers: wrappers.into_iter().filter_map(|name| program.jdk_class(name)).collect(),
         exposure: Exposure { steps: Vec::new(), hits: Vec::new() },
         weakest: Vec::new(),
+        is_method: reach.nodes.iter().map(|node| matches!(node.subject, Subject::Method(_))).collect(),
+        awaited: 0,
     };
     walk.breadth_first(true);
-    walk.breadth_first(false);
+    // A class that is looked up by name is only a finding where that is certain to fail.
+    if error.name() != b"java/lang/ClassNotFoundException" {
+        walk.breadth_first(false);
+    }
     walk.exposure
 }
 
 impl Walk<'_> {
     fn breadth_first(&mut self, is_certain: bool) {
         self.weakest = vec![None; self.reach.nodes.len()];
+        let name = self.error.binary_name();
+        self.awaited = self.reach.failures.values().filter(|failure| failure.java_class() == name).count();
         let mut queues: [VecDeque<Step>; 3] = Default::default();
         queues[0].push_back(Step {
             node: NodeId::ROOT,
@@ -95,9 +106,19 @@ impl Walk<'_> {
         });
         while let Some(step) = queues.iter_mut().find_map(VecDeque::pop_front) {
             let (node, number) = (&self.reach.nodes[step.node.index()], self.exposure.steps.len() as u32);
-            if let Subject::Failure(_) = node.subject {
+            if let Subject::Failure(failure) = node.subject {
                 self.exposure.steps.push(step);
                 self.exposure.hits.push(number);
+                let is_awaited = self.reach.failures[failure as usize].java_class().as_bytes() == name.as_bytes();
+                if step.shield == Shield::None
+                    && self.weakest[step.node.index()].replace(Shield::None).is_none()
+                    && is_awaited
+                {
+                    self.awaited -= 1;
+                    if self.awaited == 0 {
+                        return;
+                    }
+                }
                 continue;
             }
             if !self.improves(&step) {
@@ -123,9 +144,9 @@ impl Walk<'_> {
                 };
                 if self.improves(&next) {
                     // Only calls add to a path's length.
-                    match self.reach.nodes[edge.to.index()].subject {
-                        Subject::Method(_) => queues[next.level as usize].push_back(next),
-                        _ => queues[next.level as usize].push_front(next),
+                    match self.is_method[edge.to.index()] {
+                        true => queues[next.level as usize].push_back(next),
+                        false => queues[next.level as usize].push_front(next),
                     }
                 }
             }
@@ -147,9 +168,17 @@ impl Walk<'_> {
                 shield = shield.max(Shield::Probe(NEAR));
             }
             let inner = edge.through.iter().flat_map(|places| places.iter().copied());
-            for place in std::iter::once(Place { method, pc: edge.pc }).chain(inner) {
+            for place in self.reach.nodes[step.node.index()]
+                .has_handlers
+                .then_some(Place { method, pc: edge.pc })
+                .into_iter()
+                .chain(inner)
+            {
                 shield = shield.max(self.handlers(place, edge.manner));
             }
+        }
+        if shield == Shield::None {
+            return shield;
         }
         match (shield, self.reach.nodes[edge.to.index()].subject) {
             // A framework that catches all from code that it cannot know is not guarding that code.
@@ -169,6 +198,10 @@ impl Walk<'_> {
     fn handlers(&self, place: Place, manner: Manner) -> Shield {
         let wrappers = self.wrappers.iter().filter(|_| manner.contains(Manner::WRAPPED));
         let is_linkage = self.error.name().ends_with(b"Error");
+        // Whatever a handler wraps this in, a caller that recovers from something may take that.
+        if self.error.name() == b"java/lang/ClassNotFoundException" && self.program.recovers_from_any(place) {
+            return Shield::Handler;
+        }
         match self.program.catch_at(place, self.error) {
             Catch::Specific => Shield::Handler,
             Catch::All if !is_linkage => Shield::Handler,

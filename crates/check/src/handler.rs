@@ -1,7 +1,7 @@
 //! Tells whether a `catch` takes an error and recovers from it.
 
 use hashbrown::HashSet;
-use tenon_classfile::{Code, Flow, Handler, Instruction, Instructions, Opcode, Pc};
+use tenon_classfile::{Flow, Handler, Instruction, Instructions, Opcode, Operand, Pc};
 use tenon_link::Class;
 
 use crate::program::{Body, Place, Program};
@@ -33,12 +33,19 @@ pub(crate) enum Catch {
     Specific,
 }
 
+/// What is on top of the stack on a handler's way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Top {
+    Unknown,
+    Exception,
+    /// Whether the exception is of some class.
+    Answer(bool),
+}
+
 impl Program<'_> {
     /// Whether a handler takes exceptions of a class.
     pub(crate) fn takes(&self, body: &Body, handler: &Handler, thrown: &Class) -> bool {
-        let Some(name) = handler.catch_type.map(|index| body.file.pool().name(index)) else { return true };
-        std::iter::successors(Some(thrown), |class| class.super_class().map(|parent| &**parent))
-            .any(|class| class.name() == name)
+        handler.catch_type.is_none_or(|index| extends(thrown, body.file.pool().name(index)))
     }
 
     /// What becomes of an exception that the instruction at `place` throws.
@@ -53,7 +60,7 @@ impl Program<'_> {
             code.handlers().find(|it| it.covers(pc) && !passed.contains(&it.target) && self.takes(&body, it, thrown))
         {
             if let Some(name) = handler.catch_type.map(|index| body.file.pool().name(index))
-                && self.goes_on(&body, place.method.index, &code, handler.target, 0)
+                && self.goes_on(&body, place.method.index, handler.target, Some(thrown), 0)
             {
                 return if matches!(name, b"java/lang/Throwable" | b"java/lang/Error") {
                     Catch::All
@@ -67,15 +74,42 @@ impl Program<'_> {
         Catch::None
     }
 
+    /// Whether any handler around an instruction goes on, whatever it takes.
+    pub(crate) fn recovers_from_any(&self, place: Place) -> bool {
+        let Some(body) = self.body(place.method.class) else { return false };
+        let mut handlers = body.code(place.method.index).into_iter().flat_map(|code| code.handlers());
+        handlers.any(|it| {
+            it.covers(place.pc)
+                && it.catch_type.is_some()
+                && self.goes_on(&body, place.method.index, it.target, None, 0)
+        })
+    }
+
     /// Whether some path from `start` returns or loops, rather than throwing or ending the program.
-    fn goes_on(&self, body: &Body, method: u16, code: &Code<'_>, start: Pc, depth: usize) -> bool {
+    fn goes_on(&self, body: &Body, method: u16, start: Pc, thrown: Option<&Class>, depth: usize) -> bool {
+        let Some(code) = body.code(method) else { return true };
         let (mut pending, mut seen) = (vec![start], HashSet::<Pc>::from([start]));
+        // The local variables that hold the exception.
+        let mut holders = Vec::new();
         while let Some(pc) = pending.pop() {
+            let mut top = if pc == start && depth == 0 { Top::Exception } else { Top::Unknown };
             for instruction in Instructions::new(code.bytes, pc) {
-                if self.ends(body, method, &instruction, depth) {
+                if self.ends(body, method, &instruction, thrown, depth) {
                     break;
                 }
-                for target in instruction.targets().filter_map(|target| Pc::try_from(target).ok()) {
+                let is_taken = match (instruction.opcode, top) {
+                    (Opcode::Ifnull | Opcode::Ifnonnull, Top::Exception) => {
+                        Some(instruction.opcode == Opcode::Ifnonnull)
+                    }
+                    (Opcode::Ifeq | Opcode::Ifne, Top::Answer(holds)) => {
+                        Some(holds == (instruction.opcode == Opcode::Ifne))
+                    }
+                    _ => None,
+                };
+                top = self.top_after(body, &instruction, top, thrown, &mut holders);
+                for target in
+                    instruction.targets().filter(|_| is_taken != Some(false)).filter_map(|it| Pc::try_from(it).ok())
+                {
                     if target < start {
                         return true;
                     }
@@ -83,7 +117,8 @@ impl Program<'_> {
                 }
                 match instruction.opcode.flow() {
                     Flow::Return => return true,
-                    Flow::Next | Flow::Branch | Flow::Subroutine if seen.insert(instruction.next_pc()) => {}
+                    Flow::Next | Flow::Branch | Flow::Subroutine
+                        if is_taken != Some(true) && seen.insert(instruction.next_pc()) => {}
                     _ => break,
                 }
             }
@@ -91,8 +126,40 @@ impl Program<'_> {
         false
     }
 
+    fn top_after(
+        &self,
+        body: &Body,
+        instruction: &Instruction<'_>,
+        top: Top,
+        thrown: Option<&Class>,
+        holders: &mut Vec<u16>,
+    ) -> Top {
+        match (instruction.operand, thrown) {
+            (Operand::Local(local), _) if instruction.opcode.is_store() => {
+                holders.retain(|&holder| holder != local);
+                holders.extend((top == Top::Exception).then_some(local));
+                Top::Unknown
+            }
+            (Operand::Local(local), _) if holders.contains(&local) => Top::Exception,
+            // Code on a handler's way that tests for a kind of exception is testing this one.
+            (Operand::Pool(index), Some(thrown)) if instruction.opcode == Opcode::Instanceof => {
+                let name = body.file.pool().name(index);
+                let is_throwable = name.ends_with(b"Error") || name.ends_with(b"Exception");
+                if is_throwable { Top::Answer(extends(thrown, name)) } else { Top::Unknown }
+            }
+            _ => Top::Unknown,
+        }
+    }
+
     /// Whether an instruction is a call after which the failed work cannot be said to go on.
-    fn ends(&self, body: &Body, user: u16, instruction: &Instruction<'_>, depth: usize) -> bool {
+    fn ends(
+        &self,
+        body: &Body,
+        user: u16,
+        instruction: &Instruction<'_>,
+        thrown: Option<&Class>,
+        depth: usize,
+    ) -> bool {
         let target =
             instruction.pool_index().and_then(|index| body.target(self.linking, user, instruction.opcode, index).ok());
         let Some(Target::Method { method, .. }) = target.as_deref() else { return false };
@@ -101,10 +168,12 @@ impl Program<'_> {
         }
         let is_bound = !method.is_virtual() || instruction.opcode == Opcode::Invokespecial;
         let callee = self.body(self.id(&method.class)).filter(|_| is_bound && depth < CALL_DEPTH);
-        callee.is_some_and(|callee| {
-            callee.code(method.index).is_some_and(|code| !self.goes_on(&callee, method.index, &code, 0, depth + 1))
-        })
+        callee.is_some_and(|callee| !self.goes_on(&callee, method.index, 0, thrown, depth + 1))
     }
+}
+
+fn extends(class: &Class, name: &[u8]) -> bool {
+    std::iter::successors(Some(class), |class| class.super_class().map(|parent| &**parent)).any(|it| it.name() == name)
 }
 
 /// Whether a method ends the process.

@@ -22,10 +22,12 @@ mod initialization;
 mod origin;
 mod packaging;
 mod program;
+mod proven;
 mod reach;
 mod references;
 mod severity;
 mod site;
+mod survival;
 mod sweep;
 mod usage;
 
@@ -62,8 +64,13 @@ pub enum Error {
     #[error(transparent)]
     Application(#[from] tenon_application::Error),
     /// No input has this main class.
-    #[error("cannot find the main class {0}")]
-    MainNotFound(String),
+    #[error("cannot find the main class {name}{}", similar.as_ref().map(|it| format!("; did you mean {it}?")).unwrap_or_default())]
+    MainNotFound {
+        /// The name that was given.
+        name: String,
+        /// A class of that simple name in another package.
+        similar: Option<String>,
+    },
     /// The launcher would not start this class.
     #[error("the class {0} has no main method that java would start")]
     NoMainMethod(String),
@@ -90,15 +97,16 @@ pub fn check(application: &Application, options: &Options) -> Result<Report, Err
 }
 
 fn analyze(application: &Application, options: &Options, report: &mut Report) -> Result<(), Error> {
-    let (program, catalog) = (Program::new(application), Catalog::new(application));
+    let (program, catalog) = (Program::new(application, &options.main_classes), Catalog::new(application));
     let (mut flaws, mut clashes) = (Vec::new(), Vec::new());
-    let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
-    let (reach, hazards) = rayon::in_place_scope(|scope| {
+    let (reach, hazards, descriptions) = rayon::in_place_scope(|scope| {
         scope.spawn(|_| (flaws, clashes) = (sweep::sweep(application), application.package_clashes()));
-        let reach = reach::search(&program, actions);
+        let Entries { actions, descriptions, sought, .. } = Entries::find(&program, &catalog, options)?;
+        let mut reach = reach::search(&program, actions);
+        reach.sought.extend(sought);
         let hazards = initialization::findings(&program, &reach);
-        (reach, hazards)
-    });
+        Ok::<_, Error>((reach, hazards, descriptions))
+    })?;
     report.findings = collect::findings(&program, &catalog, &reach, flaws);
     report.findings.extend(clash::findings(&program, &reach, &clashes).into_iter().chain(hazards));
     report.findings.extend(duplicate::findings(&program, &reach));

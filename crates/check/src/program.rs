@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
-use tenon_classfile::{Code, Opcode, Pc};
+use tenon_classfile::{Code, Instructions, Opcode, Pc};
 use tenon_link::{Cause, Class, ClassId, Linking, Method};
 
 use crate::references::References;
@@ -63,8 +63,8 @@ impl Body {
     }
 
     fn writes(&self, method: u16) -> impl Iterator<Item = (u16, u16)> {
-        let instructions = self.code(method).into_iter().flat_map(|code| code.instructions());
-        instructions.filter(|it| matches!(it.opcode, Opcode::Putfield | Opcode::Putstatic)).filter_map(
+        let instructions = Instructions::new(self.code(method).map_or(&[], |code| code.bytes), 0);
+        instructions.matching(|opcode| matches!(opcode, Opcode::Putfield | Opcode::Putstatic)).filter_map(
             move |instruction| {
                 let member = self.file.pool().member_ref(instruction.pool_index()?)?;
                 let field =
@@ -85,7 +85,8 @@ pub(crate) struct Program<'a> {
     pub(crate) application: &'a Application,
     pub(crate) linking: Linking<'a>,
     known: RefCell<Vec<Option<Known>>>,
-    own: Vec<&'a Arc<Source>>,
+    /// The jars and folders with the application's own code.
+    pub(crate) own: Vec<&'a Arc<Source>>,
 }
 
 /// Whether a class is the JDK's, whose code is not searched.
@@ -94,8 +95,14 @@ pub(crate) fn is_jdk(class: &Class) -> bool {
 }
 
 impl<'a> Program<'a> {
-    pub(crate) fn new(application: &'a Application) -> Self {
-        Self { application, linking: application.linking(), known: RefCell::default(), own: application.own_sources() }
+    pub(crate) fn new(application: &'a Application, main_classes: &[String]) -> Self {
+        let mut own = application.own_sources();
+        // In a folder of jars, those with a main class are the application's own.
+        if own.len() > 1 && !main_classes.is_empty() {
+            let files: Vec<_> = main_classes.iter().map(|name| format!("{}.class", name.replace('.', "/"))).collect();
+            own.retain(|source| files.iter().any(|file| source.find(file.as_bytes()).is_some()));
+        }
+        Self { application, linking: application.linking(), known: RefCell::default(), own }
     }
 
     /// Whether a jar or folder holds the application's own code, rather than a library.

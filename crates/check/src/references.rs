@@ -40,7 +40,7 @@ pub struct References {
     pub class: Arc<Class>,
     /// Its file.
     pub file: Arc<ClassFile>,
-    resolved: Box<[OnceCell<Resolution>]>,
+    resolved: Box<[OnceCell<Box<Resolution>>]>,
 }
 
 impl References {
@@ -72,11 +72,11 @@ impl References {
         depth: usize,
     ) -> Result<Cow<'_, Target>> {
         let Some(cell) = self.resolved.get(usize::from(index)) else { return Ok(Cow::Owned(Target::Plain)) };
-        let (first_use, outcome) = match cell.get() {
+        let (first_use, outcome) = &**match cell.get() {
             Some(known) => known,
             None => {
                 let outcome = self.resolve(linking, opcode, index, depth);
-                cell.get_or_init(|| (opcode, outcome))
+                cell.get_or_init(|| Box::new((opcode, outcome)))
             }
         };
         if *first_use != opcode && matches!(self.file.pool().tag(index), Tag::Methodref | Tag::InterfaceMethodref) {

@@ -12,6 +12,7 @@ use crate::exposure::{Shield, Step};
 use crate::failure::Failure;
 use crate::program::{Program, is_jdk};
 use crate::reach::Reach;
+use crate::survival::Survivals;
 use crate::{Reason, Severity};
 
 pub(crate) type Grade = (Severity, Reason);
@@ -36,17 +37,23 @@ pub(crate) struct Grader<'a> {
     pub(crate) declarations: Declarations,
     /// The libraries that some reachable code looks for by name.
     probed: HashSet<Vec<u8>>,
+    pub(crate) survivals: Survivals,
+    /// The missing classes' packages that reachable code has strings for.
+    sought_packages: HashSet<Vec<u8>>,
     has_unfollowed_reflection: bool,
 }
 
 impl<'a> Grader<'a> {
     pub(crate) fn new(program: &'a Program<'a>, catalog: &'a Catalog<'a>, reach: &Reach) -> Self {
         let by_name = reach.failures.values().filter(|failure| matches!(failure, Failure::NotFoundByName(..)));
+        let sought = by_name.filter_map(Failure::missing_class).chain(reach.sought.iter().map(Vec::as_slice));
         Self {
             program,
             catalog,
             declarations: Declarations::default(),
-            probed: by_name.filter_map(Failure::missing_class).map(|class| library_of(class).to_vec()).collect(),
+            survivals: Survivals::find(program, reach),
+            sought_packages: sought.clone().map(|class| package_of(class).to_vec()).collect(),
+            probed: sought.map(|class| library_of(class).to_vec()).collect(),
             has_unfollowed_reflection: !reach.unfollowed.is_empty(),
         }
     }
@@ -63,11 +70,16 @@ impl<'a> Grader<'a> {
             let Some(Referrer { source, .. }) = Referrer::of(self.catalog, failure, at_site) else {
                 return Nature::Absence(Stance::Required);
             };
-            if self.program.is_own(source) {
-                return Nature::Absence(Stance::Silent);
-            }
-            return Nature::Absence(match self.declarations.stance(source, package_of(class)).0 {
-                Stance::Silent if self.probed.contains(library_of(class)) => Stance::Optional,
+
+            let (stance, dependency) = self.declarations.stance(source, package_of(class));
+            return Nature::Absence(match stance {
+                Stance::Silent if !self.program.is_own(source) && self.probed.contains(library_of(class)) => {
+                    Stance::Optional
+                }
+                // Import-Package is generated, and often says too much.
+                Stance::Required if dependency.is_none() && self.sought_packages.contains(package_of(class)) => {
+                    Stance::Optional
+                }
                 stance => stance,
             });
         }
@@ -106,6 +118,7 @@ impl<'a> Grader<'a> {
         at_site: Option<Referrer<'_>>,
         hit: &Step,
         manner: Manner,
+        is_survived: bool,
     ) -> Grade {
         use Severity::*;
         if matches!(hit.shield, Shield::Handler | Shield::CatchAll(_)) {
@@ -114,30 +127,42 @@ impl<'a> Grader<'a> {
         if matches!(failure, Failure::Link(error) if self.program.application.is_unknowable(error)) {
             return (Note, Reason::Conditional);
         }
-        if hit.is_certain {
+        if hit.is_certain && !manner.contains(Manner::INDIRECT) {
             return REACHABLE;
+        }
+        if manner.contains(Manner::INDIRECT) && is_partial_on_purpose(self.program, failure) {
+            return (Note, Reason::Conditional);
         }
         let nature = self.nature(failure, at_site);
         // Code that looks a class up by name is prepared not to find it.
-        if matches!(failure, Failure::NotFoundByName(..)) {
+
+        if matches!(failure, Failure::NotFoundByName(..)) || is_survived {
             return GUARDED;
         }
         match (nature, hit.shield, hit.level) {
             (Nature::Conflict, Shield::Probe(_), _) => (Warning, Reason::Conditional),
             (_, Shield::Probe(_), _) => GUARDED,
-            (Nature::Absence(_), ..) if manner.contains(Manner::SECONDARY) => (Note, Reason::Unreachable),
+            (Nature::Absence(_) | Nature::Platform, ..) if manner.contains(Manner::SECONDARY) => {
+                (Note, Reason::Unreachable)
+            }
             (Nature::Absence(Stance::Optional), _, Level::Firm) => (Warning, Reason::OptionalDependency),
             (Nature::Absence(Stance::Optional), ..) => (Note, Reason::OptionalDependency),
-            (.., Level::Firm) | (Nature::Conflict, _, Level::Optional) => REACHABLE,
+            (.., Level::Firm) | (Nature::Conflict | Nature::Absence(Stance::Required), _, Level::Optional) => REACHABLE,
             (.., Level::Optional) => (Warning, Reason::Conditional),
+            (Nature::Absence(Stance::Silent) | Nature::Platform, _, Level::Guess) => (Note, Reason::Reflection),
             (.., Level::Guess) => (Warning, Reason::Reflection),
         }
     }
 
     /// The grade of a failure that no way leads to. `is_guarded` says that a probe keeps its code from running.
     pub(crate) fn unreached(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>, is_guarded: bool) -> Grade {
-        if is_guarded {
+        if is_guarded || failure.missing_class().is_some_and(|class| self.survivals.is_survived(class)) {
             return GUARDED;
+        }
+        // A launcher's own classes are not meant to see the application's.
+        let is_elsewhere = failure.missing_class().is_some_and(|class| self.catalog.copies(class).next().is_some());
+        if is_elsewhere || is_partial_on_purpose(self.program, failure) {
+            return (Severity::Note, Reason::Unreachable);
         }
         match self.has_unfollowed_reflection
             && !self.is_within_one_jar(failure, at_site)
@@ -147,4 +172,17 @@ impl<'a> Grader<'a> {
             false => (Severity::Note, Reason::Unreachable),
         }
     }
+}
+
+/// Whether a class lacks an interface's method by design, as Clojure's `reify` allows: only a call that is known to go
+/// to such an object is a fault.
+fn is_partial_on_purpose(program: &Program<'_>, failure: &Failure) -> bool {
+    let Some(Fault::Unselectable { receiver, resolved, .. }) = failure.fault() else { return false };
+    let source = |class| program.application.source_of(class).map(std::sync::Arc::as_ptr);
+    let is_clojure =
+        receiver.interfaces().iter().any(|it| matches!(it.name(), b"clojure/lang/IObj" | b"clojure/lang/IType"));
+    is_clojure
+        || !receiver.is_interface()
+            && source(receiver) == source(&resolved.class)
+            && !source(receiver).is_some_and(|it| program.own.iter().any(|own| std::sync::Arc::as_ptr(own) == it))
 }

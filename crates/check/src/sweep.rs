@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tenon_application::{Application, ClassEntry};
-use tenon_classfile::ClassFlags;
-use tenon_link::{Class, LinkError, Method, Selection};
+use tenon_classfile::{ClassFlags, Opcode, PoolIndex};
+use tenon_link::{Class, LinkError, Linking, Method, Selection};
 
-use crate::references::References;
+use crate::proven::Proven;
+use crate::references::{References, Target};
 use crate::{Site, site};
 
 /// One failure in a class.
@@ -31,10 +33,13 @@ pub(crate) struct Flaws {
 
 pub(crate) fn sweep(application: &Application) -> Vec<Flaws> {
     let entries: Vec<_> = application.entries().collect();
-    application.map_entries(&entries, |entry| flaws(application, entry))
+    let proven: Vec<Mutex<Proven>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+    application.map_entries(&entries, |entry| {
+        flaws(application, entry, &mut proven[rayon::current_thread_index().unwrap_or(0)].lock())
+    })
 }
 
-fn flaws(application: &Application, entry: ClassEntry) -> Option<Flaws> {
+fn flaws(application: &Application, entry: ClassEntry, proven: &mut Proven) -> Option<Flaws> {
     let linking = application.linking();
     let mut flaws = Flaws { entry, class: None, failures: Vec::new(), unimplemented: Vec::new() };
     let as_a_whole = |error| Flaw { error, method: None, site: site::whole(application, entry) };
@@ -55,19 +60,53 @@ fn flaws(application: &Application, entry: ClassEntry) -> Option<Flaws> {
     class.release_file();
 
     let references = References::new(class, file);
+    let pool = references.file.pool();
+    let mut passed = vec![Opcode::Nop; pool.count()];
     for (info, method) in references.file.methods().iter().zip(0..) {
-        for instruction in references.file.code(info).iter().flat_map(|code| code.instructions()) {
-            if let Some(index) = instruction.pool_index()
-                && let Err(error) = references.target(linking, method, instruction.opcode, index)
-            {
-                let site =
-                    site::instruction(application, &references.class, Some(&references.file), method, instruction.pc);
-                flaws.failures.push(Flaw { error, method: Some(method), site });
+        let Some(code) = references.file.code(info) else { continue };
+        for instruction in code.instructions().matching(Opcode::names_constant) {
+            let Some(index) = instruction.pool_index() else { continue };
+            // The last opcode with which each constant was seen to resolve wherever it stands.
+            let passed = &mut passed[usize::from(index).min(pool.count() - 1)];
+            if *passed == instruction.opcode {
+                continue;
+            }
+            match resolve(linking, &references, proven, method, instruction.opcode, index) {
+                Ok(is_anywhere) => *passed = if is_anywhere { instruction.opcode } else { Opcode::Nop },
+                Err(error) => {
+                    let site = site::instruction(
+                        application,
+                        &references.class,
+                        Some(&references.file),
+                        method,
+                        instruction.pc,
+                    );
+                    flaws.failures.push(Flaw { error, method: Some(method), site });
+                }
             }
         }
     }
     (!flaws.failures.is_empty() || !flaws.unimplemented.is_empty())
         .then(|| Flaws { class: Some(references.class), ..flaws })
+}
+
+/// Resolves an instruction's constant, and tells whether it would resolve in any other method of the class too.
+fn resolve(
+    linking: Linking<'_>,
+    references: &References,
+    proven: &mut Proven,
+    user: u16,
+    opcode: Opcode,
+    index: PoolIndex,
+) -> Result<bool, LinkError> {
+    let member = references.file.pool().member_ref(index).filter(|member| member.class != references.file.this_class());
+    let key = member.and_then(|member| proven.key(&references.class, opcode, &member));
+    if key.is_some_and(|key| proven.contains(key)) {
+        return Ok(true);
+    }
+    let target = references.target(linking, user, opcode, index)?;
+    key.inspect(|&key| proven.insert(key, opcode, &target));
+    Ok(!matches!(&*target, Target::Field { field, .. } if !field.is_usable(opcode)))
 }
 
 /// Types from one jar were compiled together, so only supertypes from elsewhere can have gained a method.

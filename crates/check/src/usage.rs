@@ -33,7 +33,7 @@ pub fn reachability(
     method: Option<u16>,
 ) -> Result<Usage, Error> {
     application.run(|| {
-        let program = Program::new(application);
+        let program = Program::new(application, &options.main_classes);
         let catalog = crate::catalog::Catalog::new(application);
         let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
         let reach = reach::search(&program, actions);

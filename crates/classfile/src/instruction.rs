@@ -180,6 +180,23 @@ impl<'a> Instructions<'a> {
     }
 }
 
+impl<'a> Instructions<'a> {
+    /// Only the instructions whose opcode passes a test, and any with a `wide` prefix. The rest are not decoded.
+    #[inline]
+    pub fn matching(mut self, is_wanted: impl Fn(Opcode) -> bool) -> impl Iterator<Item = Instruction<'a>> {
+        std::iter::from_fn(move || {
+            loop {
+                let opcode = Opcode::from_byte(*self.code.get(usize::from(self.pc))?)?;
+                match opcode.length() {
+                    _ if is_wanted(opcode) || opcode == Opcode::Wide => return self.next(),
+                    0 => _ = self.next()?,
+                    length => self.pc = self.pc.checked_add(length.into())?,
+                }
+            }
+        })
+    }
+}
+
 impl<'a> Iterator for Instructions<'a> {
     type Item = Instruction<'a>;
 

@@ -137,6 +137,13 @@ macro_rules! opcodes {
                 LAYOUTS[self as usize]
             }
 
+            /// The instruction's length in bytes, or 0 if that depends on its operands.
+            #[inline]
+            pub const fn length(self) -> u8 {
+                const LENGTHS: &[u8] = &[$($layout.length(),)*];
+                LENGTHS[self as usize]
+            }
+
             /// The effect on the stack; `None` where it depends on the operand or on what the stack holds.
             #[inline]
             pub const fn effect(self) -> Option<&'static Effect> {
@@ -155,6 +162,15 @@ macro_rules! opcodes {
 }
 
 impl Opcode {
+    /// Whether its operand is an entry of the constant pool.
+    #[inline]
+    pub const fn names_constant(self) -> bool {
+        matches!(
+            self.layout(),
+            Layout::NarrowPool | Layout::Pool | Layout::Interface | Layout::Dynamic | Layout::Dimensions
+        )
+    }
+
     /// Whether this copies a local variable to the stack.
     #[inline]
     pub const fn is_load(self) -> bool {

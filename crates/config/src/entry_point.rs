@@ -12,6 +12,8 @@ pub struct EntryPoint {
     pub name: Option<String>,
     /// The rule applies only if the application has this class.
     pub when: Option<String>,
+    /// The rule applies only if the application is a WAR in a servlet container.
+    pub in_container: bool,
     /// These classes. A name that ends in `*` stands for all that start so.
     pub classes: Vec<String>,
     /// Classes with one of these annotations, directly or on one of their annotations.

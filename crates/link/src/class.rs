@@ -27,6 +27,8 @@ pub enum Component {
 }
 
 /// A class: a name together with a defining loader. Two are equal only if they are the same.
+// Keeps the reference counts, which every thread writes, off the cache lines that every thread reads.
+#[repr(align(64))]
 pub struct Class {
     pub(crate) id: ClassId,
     pub(crate) name: Box<[u8]>,

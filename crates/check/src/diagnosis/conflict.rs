@@ -63,6 +63,17 @@ pub(super) fn explain(catalog: &Catalog<'_>, fault: &Fault, referrer: Option<Ref
             }
             diagnosis
         }
+        Unselectable { receiver, selection: Selection::Conflict(methods), .. } => Diagnosis {
+            explanation: methods
+                .iter()
+                .map(|it| format!("{} comes from {}, and has a default for it", it.class, case.label(&it.class)))
+                .collect(),
+            help: format!(
+                "override the method in {receiver}, or use the versions that {} was built against",
+                case.label(receiver)
+            ),
+            ..Diagnosis::default()
+        },
         WrongClassKind { named: class, .. } | WrongSupertypeKind { parent: class, .. } => {
             let fact = if class.is_interface() { "where it is an interface" } else { "where it is a class" };
             case.class(class, fact, |file| file.flags().contains(ClassFlags::INTERFACE) != class.is_interface())
@@ -82,7 +93,9 @@ pub(super) fn explain(catalog: &Catalog<'_>, fault: &Fault, referrer: Option<Ref
         ClassDenied { from, class, why } | SupertypeDenied { class: from, parent: class, why } => {
             case.denied(from, class, *why)
         }
-        Verify { class, error } => case.unverifiable(class, &error.classes),
+        Verify { class, error } => {
+            case.unverifiable(class, error.message.lines().next().unwrap_or_default(), &error.classes)
+        }
         Format { name, loader, error } => case.unloadable(name, loader, error.kind()),
         Security { name, loader, message } => {
             let jar = catalog.source_in(loader, name).map_or("its jar", |source| source.label());
@@ -189,6 +202,8 @@ impl Case<'_, '_> {
         suits: impl Fn(u16) -> bool,
     ) -> Diagnosis {
         let has = if signature.descriptor.starts_with(b"(") { "this method" } else { "this field" };
+        let subject = if signature.is_constructor() { "the constructor".into() } else { text(signature.name) };
+        let fact = &fact.replacen("where it ", &format!("where {subject} "), 1);
         // The copy that is out of date may be that of a supertype.
         for candidate in class.lineage().chain(class.all_interfaces()) {
             let rivals = self
@@ -234,7 +249,17 @@ impl Case<'_, '_> {
     }
 
     /// `compared` are the classes of a failed assignment, the value's first.
-    fn unverifiable(&self, class: &Arc<Class>, compared: &[Vec<u8>]) -> Diagnosis {
+    fn unverifiable(&self, class: &Arc<Class>, reason: &str, compared: &[Vec<u8>]) -> Diagnosis {
+        if reason.contains("protected")
+            && let Some(parent) = class.super_class()
+        {
+            return self.verdict(
+                parent,
+                &format!("where a member that {class} uses on another object is protected"),
+                &[],
+                "",
+            );
+        }
         let value = compared.first().and_then(|name| class.loader().find(name));
         if let (Some(value), Some(expected)) = (value.filter(|it| self.label(it) != self.label(class)), compared.get(1))
         {
@@ -267,6 +292,9 @@ impl Case<'_, '_> {
                     "use a version of {jar} built for Java {} or older, or run on a newer Java",
                     self.catalog.application.release()
                 )
+            }
+            (_, FormatErrorKind::WrongName) if winner.is_some_and(|it| !it.is_jar()) => {
+                format!("{jar} is not the root of the class's package: name the folder that is")
             }
             (_, FormatErrorKind::WrongName) => format!(
                 "the file was moved without renaming the class in it: repackage {jar} with a tool that relocates classes"

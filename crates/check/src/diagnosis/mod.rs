@@ -62,8 +62,12 @@ pub(crate) fn explain(
     let referrer = Referrer::of(catalog, failure, at_site);
     let mut diagnosis = match (failure.missing_class(), failure.fault()) {
         (Some(name), _) => {
+            // A jar that the JDK hides is explained already.
+            let is_hidden = catalog.copies(name).next().is_some()
+                && catalog.application.jdk_module_of(tenon_classfile::package_of(name)).is_some();
+            let hint = catalog.application.missing_class_help(name).filter(|_| !is_hidden);
             let diagnosis = missing::explain(catalog, declarations, name, referrer);
-            Diagnosis { help: catalog.application.missing_class_help(name).unwrap_or(diagnosis.help), ..diagnosis }
+            Diagnosis { help: hint.unwrap_or(diagnosis.help), ..diagnosis }
         }
         (None, Some(fault)) => conflict::explain(catalog, fault, referrer),
         (None, None) => Diagnosis { help: failure.help().unwrap_or_default().into(), ..Diagnosis::default() },

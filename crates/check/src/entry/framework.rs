@@ -28,7 +28,9 @@ fn classes<'m>(marks: &'m [Mark], names: &'m [String]) -> impl Iterator<Item = &
 
 impl Entries<'_> {
     pub(super) fn apply(&mut self, rule: &EntryPoint, marks: &mut Marks<'_>) {
-        if rule.when.as_ref().is_some_and(|class| !self.is_present(class)) {
+        let application = self.program.application;
+        let is_web = matches!(application.realms()[application.main_realm()].role, tenon_application::Role::Web(_));
+        if rule.in_container && !is_web || rule.when.as_ref().is_some_and(|class| !self.is_present(class)) {
             return;
         }
         let level = if rule.on_demand { Level::Optional } else { Level::Firm };
@@ -65,9 +67,10 @@ impl Entries<'_> {
     }
 
     /// The level of a class or method with these annotations; `None` if they switch it off.
-    fn switched_on(&self, rule: &EntryPoint, marks: &[Mark], level: Level) -> Option<Level> {
-        let is_off = classes(marks, &rule.requires_classes).any(|class| !self.is_present(class))
-            || classes(marks, &rule.forbids_classes).any(|class| self.is_present(class));
+    fn switched_on(&mut self, rule: &EntryPoint, marks: &[Mark], level: Level) -> Option<Level> {
+        let missing: Vec<_> = classes(marks, &rule.requires_classes).filter(|class| !self.is_present(class)).collect();
+        self.sought.extend(missing.iter().map(|class| class.replace('.', "/").into_bytes()));
+        let is_off = !missing.is_empty() || classes(marks, &rule.forbids_classes).any(|class| self.is_present(class));
         let is_decided = |mark: &Mark| {
             mark.via.ends_with("OnClass") || mark.via.ends_with("OnMissingClass") || mark.via.ends_with("OnMissingBean")
         };
@@ -98,17 +101,14 @@ impl Entries<'_> {
                     .flat_map(|(_, bytes)| named_classes(&String::from_utf8_lossy(bytes), resource.ends_with(".xml"))),
             );
         }
-        for manifest in application.own_sources().into_iter().filter_map(|source| source.manifest()) {
+        for manifest in self.program.own.iter().filter_map(|source| source.manifest()) {
             names.extend(rule.manifest.iter().filter_map(|attribute| Some(manifest.get(attribute)?.trim().to_owned())));
         }
         if !(rule.annotated.is_empty() && rule.method_annotated.is_empty() && rule.extends.is_empty()) {
-            let searched = if rule.libraries { application.entries().collect() } else { application.own_entries() };
-            names.extend(
-                searched
-                    .into_iter()
-                    .filter(|&it| self.matches(rule, marks, it))
-                    .map(|it| dotted(application.name_of(it))),
-            );
+            let searched =
+                application.entries().filter(|&it| rule.libraries || self.program.is_own(application.locate(it).0));
+            names
+                .extend(searched.filter(|&it| self.matches(rule, marks, it)).map(|it| dotted(application.name_of(it))));
         }
         names
     }

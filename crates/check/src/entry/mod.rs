@@ -22,13 +22,16 @@ pub(crate) struct Entries<'p> {
     realm: usize,
     pub(crate) actions: Vec<Action>,
     pub(crate) descriptions: Vec<String>,
+    /// The missing classes that a framework tests for.
+    pub(crate) sought: Vec<Vec<u8>>,
 }
 
 impl<'p> Entries<'p> {
     /// The main classes that were named, else the deployment's own, else all of the application's own code; and what
     /// frameworks and the JDK start by themselves.
     pub(crate) fn find(program: &'p Program<'p>, catalog: &'p Catalog<'p>, options: &Options) -> Result<Self, Error> {
-        let mut entries = Self { program, catalog, realm: 0, actions: Vec::new(), descriptions: Vec::new() };
+        let mut entries =
+            Self { program, catalog, realm: 0, actions: Vec::new(), descriptions: Vec::new(), sought: Vec::new() };
         for name in &options.main_classes {
             entries.main(name)?;
         }
@@ -59,7 +62,15 @@ impl<'p> Entries<'p> {
         let loader = &application.realms()[application.realm_for_main(&internal)].loader;
         let class = match program.linking.load(loader, &internal, Cause::Request).map_err(Failure::from) {
             Ok(class) => class,
-            Err(failure) if failure.missing_class() == Some(&internal) => return Err(Error::MainNotFound(name.into())),
+            Err(failure) if failure.missing_class() == Some(&internal) => {
+                let simple = [b"/", internal.rsplit(|&it| it == b'/').next().unwrap_or_default()].concat();
+                let similar = application
+                    .entries()
+                    .map(|it| application.name_of(it))
+                    .find(|it| it.ends_with(&simple))
+                    .map(dotted);
+                return Err(Error::MainNotFound { name: name.into(), similar });
+            }
             Err(failure) => {
                 self.add(Act::Fail(failure), Level::Firm, Manner::empty());
                 return Ok(());
@@ -130,8 +141,12 @@ impl<'p> Entries<'p> {
         let mut services: Vec<_> = files.filter_map(|(_, name)| name.strip_prefix(b"META-INF/services/")).collect();
         services.sort_unstable();
         services.dedup();
-        for service in services.into_iter().filter_map(|name| program.jdk_class(&dotted(name))) {
-            // Only the compiler's tools ask for these.
+        for service in services
+            .into_iter()
+            .filter_map(|name| program.jdk_class(&dotted(name)))
+            .filter(|it| application.is_used_by_jdk(it.name()))
+        {
+            // Only tools ask for the compiler's services.
             let is_for_tools = service.module().name().is_some_and(|module| module.ends_with(".compiler"));
             for act in provider_acts(program, self.realm, &service).into_iter().filter(|_| !is_for_tools) {
                 self.add(act, Level::Optional, Manner::CONDITIONAL);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use tenon_classfile::Pc;
+use tenon_classfile::{Pc, Signature};
 use tenon_link::ClassId;
 
 use super::Value;
@@ -21,7 +21,7 @@ pub(crate) enum Level {
     Firm,
     /// Only under some setting or platform, or if the JDK calls back: what an optional feature looks like.
     Optional,
-    /// Only if reflection that could not be followed leads to it.
+    /// Only through a probe or reflection that could not be followed.
     Guess,
 }
 
@@ -52,8 +52,16 @@ pub(crate) struct Lambda {
     pub(crate) interface: ClassId,
     /// The name of the method that it implements.
     pub(crate) name: Box<[u8]>,
+    /// That method's descriptor, and those of its bridges.
+    pub(crate) descriptors: SmallVec<[Box<[u8]>; 1]>,
     /// What calling that method does.
     pub(crate) body: Vec<Act>,
+}
+
+impl Lambda {
+    pub(crate) fn implements(&self, signature: Signature<'_>) -> bool {
+        *self.name == *signature.name && self.descriptors.iter().any(|descriptor| **descriptor == *signature.descriptor)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -79,5 +87,5 @@ pub(crate) struct Action {
     pub(crate) level: Level,
     pub(crate) manner: Manner,
     /// For reflection in a callee, the calls from here down to it.
-    pub(crate) through: Option<Rc<[Place]>>,
+    pub(crate) through: Option<Rc<Vec<Place>>>,
 }

@@ -66,7 +66,10 @@ impl Run<'_, '_> {
 
     fn dispatch(&mut self, named: &Arc<Class>, resolved: &Method, arguments: &[Value]) -> Option<Value> {
         let is_jdk_value = arguments.first().is_some_and(|receiver| {
-            !matches!(receiver.shape, Shape::Unknown | Shape::Object | Shape::Null | Shape::Instance(_))
+            !matches!(
+                receiver.shape,
+                Shape::Unknown | Shape::Object | Shape::Null | Shape::Instance(_) | Shape::Lambda(_)
+            )
         });
         if !is_jdk_value {
             self.act(Act::Dispatch(self.program.id(named), self.program.method_id(resolved)), Manner::empty());
@@ -105,6 +108,7 @@ impl Run<'_, '_> {
             || gives_answer && (method.is_static() || returned == Some(b"Z") || self.size_of(method) <= SMALL)
             || method.signature().is_constructor()
             || method.is_static() && returned.is_some() && self.size_of(method) <= SMALL
+            || self.is_thorough
             || self.is_watched()
             || self.evaluator.active.len() > 1 && !self.is_conditional(self.pc);
         self.act(Act::Call(id, arguments), manner);
@@ -112,10 +116,19 @@ impl Run<'_, '_> {
             self.may_throw(Throws::all(), false);
             return Some(Value::UNKNOWN);
         }
-        let has_context = !context.is_empty();
+        let (has_context, has_probed_argument) =
+            (!context.is_empty(), context.iter().any(|it| it.basis == Basis::Probe));
         let summary = self.evaluator.summary(id, context);
         if has_context {
             self.adopt(&summary, id);
+            // A probe's answer that is handed to a constructor or a setter makes a flag of the field that keeps it.
+            for &(field, ..) in
+                summary.writes.iter().filter(|write| write.1.basis == Basis::Probe && has_probed_argument)
+            {
+                if method.class.field(field).descriptor() == b"Z" {
+                    self.evaluator.fields.insert((id.class, field), Value::PROBED);
+                }
+            }
         }
         self.resume(&summary, manner.contains(Manner::WRAPPED))
     }
@@ -141,9 +154,9 @@ impl Run<'_, '_> {
     fn adopt(&mut self, summary: &Summary, callee: crate::program::MethodId) {
         for action in &summary.reflected {
             let deeper = action.through.iter().flat_map(|places| places.iter().copied());
-            let through: Rc<[Place]> = std::iter::once(Place { method: callee, pc: action.pc }).chain(deeper).collect();
+            let through: Vec<Place> = std::iter::once(Place { method: callee, pc: action.pc }).chain(deeper).collect();
             if through.len() <= MAX_THROUGH {
-                self.record(Action { pc: self.pc, through: Some(through), ..action.clone() });
+                self.record(Action { pc: self.pc, through: Some(Rc::new(through)), ..action.clone() });
             }
         }
     }

@@ -106,9 +106,19 @@ impl Evaluator<'_> {
         }
 
         let (mut written, mut is_initialized, mut is_probed) = (None::<Value>, false, false);
+        let mut is_settable = false;
         for index in writers {
             let summary = self.summary(MethodId { class: field.class.id(), index }, Arguments::new());
             match summary.writes.iter().find(|write| write.0 == field.index) {
+                // A setter, which may never be called.
+                Some(&(_, Value::UNKNOWN, _))
+                    if !is_final
+                        && !summary.probes
+                        && field.descriptor() == b"Z"
+                        && !field.class.method(index).name().starts_with(b"<") =>
+                {
+                    is_settable = true
+                }
                 Some(&(_, value, is_sure)) => {
                     written = Some(written.map_or(value, |other| other.join(value)));
                     is_initialized |= is_sure && field.class.method(index).name().starts_with(b"<");
@@ -126,6 +136,7 @@ impl Evaluator<'_> {
         };
         // Frameworks and other classes write fields too, so only a probe's answer or a fixed object is believed.
         match value.shape {
+            Shape::Int(_) if is_probed && is_settable => value.based_on(Basis::Setting),
             _ if is_probed => value.based_on(Basis::Probe),
             _ if is_final && field.is_static() => value,
             Shape::Instance(_) | Shape::Class(_) | Shape::Member(_) | Shape::Loader(_) if is_final => value,

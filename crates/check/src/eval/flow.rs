@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tenon_classfile::descriptor::MethodType;
-use tenon_classfile::{Code, Flow, Instructions, Opcode, Pc, Signature};
+use tenon_classfile::{ClassFlags, Code, Flow, Instructions, Opcode, Pc, Signature};
 use tenon_link::{Class, ClassId};
 
 use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Summary, Throws, Value};
@@ -65,6 +65,8 @@ pub(super) struct Run<'r, 'p> {
     pub(super) allocated: SmallVec<[ClassId; 4]>,
     pub(super) writes: Vec<(Pc, u16, Value)>,
     pub(super) has_guard: bool,
+    /// Whether to ask of every call if it returns. That is only worth it in a method where something fails.
+    pub(super) is_thorough: bool,
     /// Whether the branches that only a setting can take are being followed. They add nothing to the summary.
     pub(super) is_off_default: bool,
     blocks: Vec<Block>,
@@ -81,10 +83,16 @@ pub(super) struct Run<'r, 'p> {
 }
 
 impl<'r, 'p> Run<'r, 'p> {
-    pub(super) fn new(evaluator: &'r mut Evaluator<'p>, body: &'r Body, method: MethodId, code: Code<'r>) -> Self {
+    pub(super) fn new(
+        evaluator: &'r mut Evaluator<'p>,
+        body: &'r Body,
+        method: MethodId,
+        code: Code<'r>,
+        is_thorough: bool,
+    ) -> Self {
         let mut starts: SmallVec<[Pc; 16]> = code.handlers().map(|handler| handler.target).chain([0]).collect();
         let mut has_subroutines = false;
-        for instruction in code.instructions().filter(|instruction| instruction.opcode.flow() != Flow::Next) {
+        for instruction in code.instructions().matching(|opcode| opcode.flow() != Flow::Next) {
             starts.extend(instruction.targets().map(|target| target as Pc));
             has_subroutines |= instruction.opcode.flow() == Flow::Subroutine;
             if matches!(instruction.opcode.flow(), Flow::Branch | Flow::Subroutine) {
@@ -108,6 +116,7 @@ impl<'r, 'p> Run<'r, 'p> {
             allocated: SmallVec::new(),
             writes: Vec::new(),
             has_guard: false,
+            is_thorough,
             is_off_default: false,
             blocks: starts.into_iter().map(|start| Block { start, ..Block::default() }).collect(),
             queue: BinaryHeap::new(),
@@ -139,7 +148,8 @@ impl<'r, 'p> Run<'r, 'p> {
             self.drain();
             actions.extend(self.take_actions(Level::Optional));
         }
-        (summary, Evaluation { actions, has_guard: self.has_guard })
+        let has_handlers = self.code.handlers().any(|handler| handler.catch_type.is_some());
+        (summary, Evaluation { actions, has_guard: self.has_guard, has_handlers })
     }
 
     fn drain(&mut self) {
@@ -344,9 +354,15 @@ impl<'r, 'p> Run<'r, 'p> {
             (summary.result, summary.doom) = (Some(value), Some(doom));
         }
         let depends_on_setting = !self.off_default.is_empty();
+        let is_enum_constant = |value: Value| {
+            matches!(value.shape, super::Shape::Instance(class) if self.program.class(class).flags().contains(ClassFlags::ENUM))
+                && self.signature.name != b"<clinit>"
+        };
         let stamp = |value: Value, descriptor: Option<&[u8]>| match depends_on_setting {
             true => value.based_on(Basis::Setting),
-            false if summary.probes && descriptor.is_some_and(|it| is_verdict(value, it)) => {
+            false
+                if summary.probes && descriptor.is_some_and(|it| is_verdict(value, it) || is_enum_constant(value)) =>
+            {
                 value.based_on(Basis::Probe)
             }
             false => value,
@@ -357,7 +373,9 @@ impl<'r, 'p> Run<'r, 'p> {
         }
         let returned = || MethodType(self.signature.descriptor).result().map(|result| result.0);
         let returned = if summary.probes { returned() } else { None };
-        summary.result = summary.result.map(|value| stamp(value, returned));
+        // A number that is worked out by branching on a probe, as a version is parsed, is as much its answer.
+        let basis = if returned == Some(b"I") { Basis::Probe } else { Basis::Code };
+        summary.result = summary.result.map(|value| stamp(value, returned).based_on(basis));
 
         self.writes.sort_by_key(|&(pc, field, _)| (field, pc));
         for writes in self.writes.chunk_by(|a, b| a.1 == b.1) {
@@ -415,13 +433,16 @@ impl<'r, 'p> Run<'r, 'p> {
 /// Whether a value of this type, from a method that probes, is the kind that carries the probe's answer.
 pub(super) fn is_verdict(value: Value, descriptor: &[u8]) -> bool {
     use super::Shape::*;
-    matches!(value.shape, Int(_) | Null | Boxed(_))
+    matches!(value.shape, Int(_) | Null | Boxed(_) | Optional(_))
         || descriptor == b"Z"
         || value.shape == Unknown
             && (descriptor.starts_with(b"Ljava/lang/reflect/")
                 || matches!(
                     descriptor,
-                    b"Ljava/lang/Class;" | b"Ljava/lang/Boolean;" | b"Ljava/lang/invoke/MethodHandle;"
+                    b"Ljava/lang/Class;"
+                        | b"Ljava/util/Optional;"
+                        | b"Ljava/lang/Boolean;"
+                        | b"Ljava/lang/invoke/MethodHandle;"
                 ))
 }
 

@@ -29,9 +29,13 @@ impl Run<'_, '_> {
         // What the JDK makes of a version string is still about the version; what it makes of an object is not.
         let is_about_platform = |it: &Value| {
             it.basis == Basis::Probe
-                && matches!(it.shape, Shape::Text(_) | Shape::Unknown | Shape::Version | Shape::Int(_))
+                && matches!(
+                    it.shape,
+                    Shape::Text(_) | Shape::Unknown | Shape::Version | Shape::Int(_) | Shape::Instance(_)
+                )
         };
         let is_pure = class.starts_with(b"java/util/regex/")
+            || class == b"java/util/Optional"
             || class.starts_with(b"java/lang/") && !class.starts_with(b"java/lang/reflect/");
         Some(if is_pure && arguments.iter().any(is_about_platform) { Value::PROBED } else { Value::UNKNOWN })
     }
@@ -80,6 +84,9 @@ impl Run<'_, '_> {
     /// The result of a pure method on known arguments.
     fn fold(&mut self, class: &[u8], name: &[u8], arguments: &[Value]) -> Option<Shape> {
         let class = class.strip_prefix(b"java/lang/").or_else(|| class.strip_prefix(b"java/util/"))?;
+        if class == b"Optional" && name == b"empty" {
+            return Some(Shape::Optional(false));
+        }
         let first = *arguments.first()?;
         let text = self.evaluator.constants.text_of(first);
         let is_true = |text: &str| text.eq_ignore_ascii_case("true").into();
@@ -89,6 +96,12 @@ impl Run<'_, '_> {
             (b"Objects", b"nonNull" | b"isNull", shape, _) => {
                 Shape::Int((shape.is_null()? == (name == b"isNull")).into())
             }
+            (b"Optional", b"of", ..) => Shape::Optional(true),
+            (b"Optional", b"ofNullable", shape, _) => Shape::Optional(!shape.is_null()?),
+            (b"Optional", b"isPresent" | b"isEmpty", Shape::Optional(holds), _) => {
+                Shape::Int((holds == (name == b"isPresent")).into())
+            }
+            (b"Optional", b"orElse", Shape::Optional(false), _) => arguments.get(1)?.shape,
             (b"Boolean" | b"Integer", b"valueOf", Shape::Int(value), _) => Shape::Boxed(value),
             (b"Boolean" | b"Integer", b"booleanValue" | b"intValue", Shape::Boxed(value), _) => Shape::Int(value),
             (b"Boolean", b"parseBoolean", Shape::Null, _) => Shape::Int(0),
@@ -123,6 +136,12 @@ impl Run<'_, '_> {
             (b"equals", 1) => return truth(text == operand(0)?),
             (b"equalsIgnoreCase", 1) => {
                 return truth(text.eq_ignore_ascii_case(&operand(0).filter(|it| it.is_ascii())?));
+            }
+            (b"compareTo", 1) => {
+                let other = operand(0).filter(|it| it.is_ascii())?;
+                let difference =
+                    text.bytes().zip(other.bytes()).map(|(a, b)| i32::from(a) - i32::from(b)).find(|&it| it != 0);
+                return Some(Shape::Int(difference.unwrap_or(text.len() as i32 - other.len() as i32)));
             }
             (b"startsWith", 1) => return truth(text.starts_with(&operand(0)?)),
             (b"endsWith", 1) => return truth(text.ends_with(&operand(0)?)),

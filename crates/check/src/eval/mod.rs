@@ -8,6 +8,7 @@ mod call;
 mod field;
 mod flow;
 mod jdk;
+mod mention;
 mod reflection;
 mod service;
 mod step;
@@ -16,7 +17,8 @@ mod value;
 use std::rc::Rc;
 
 pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
+pub(crate) use mention::is_dynamic;
 pub(crate) use reflection::{Listing, listing_failure};
 pub(crate) use service::provider_acts;
 use tenon_link::ClassId;
@@ -76,6 +78,8 @@ pub(crate) struct Evaluation {
     pub(crate) actions: Vec<Action>,
     /// Whether a probe keeps some of its code from running.
     pub(crate) has_guard: bool,
+    /// Whether it has a `catch`.
+    pub(crate) has_handlers: bool,
 }
 
 pub(crate) struct Evaluator<'p> {
@@ -90,6 +94,9 @@ pub(crate) struct Evaluator<'p> {
     provisional: HashMap<(ClassId, u16), Value>,
     unknown: Rc<Summary>,
     active: Vec<MethodId>,
+    has_clojure: bool,
+    /// The missing classes whose names the code has as strings.
+    pub(crate) sought: HashSet<Vec<u8>>,
 }
 
 impl<'p> Evaluator<'p> {
@@ -104,6 +111,12 @@ impl<'p> Evaluator<'p> {
             provisional: HashMap::new(),
             unknown: Rc::new(Summary::unknown()),
             active: Vec::new(),
+            has_clojure: program
+                .application
+                .realms()
+                .iter()
+                .any(|it| it.class_path.find_class(b"clojure/lang/RT").is_some()),
+            sought: HashSet::new(),
         }
     }
 
@@ -125,7 +138,12 @@ impl<'p> Evaluator<'p> {
         let body = self.program.body(method.class)?;
         let code = body.code(method.index)?;
         self.active.push(method);
-        let outcome = flow::Run::new(self, &body, method, code).finish(arguments);
+        let mut outcome = flow::Run::new(self, &body, method, code, false).finish(arguments);
+        let mut acts =
+            outcome.1.actions.iter().map(|action| &action.act).skip_while(|act| !matches!(act, Act::Call(..)));
+        if acts.any(|act| matches!(act, Act::Fail(_))) {
+            outcome = flow::Run::new(self, &body, method, code, true).finish(arguments);
+        }
         self.active.pop();
         Some(outcome)
     }

@@ -120,6 +120,11 @@ impl Run<'_, '_> {
                 self.may_throw(Throws::OTHER, false);
                 self.call_known(&run, arguments[..1].into(), Manner::empty())
             }
+            (b"security/AccessController", b"doPrivileged", Shape::Lambda(body)) => {
+                self.may_throw(Throws::OTHER, false);
+                let body = Some(self.program.method(body)).filter(|it| it.is_static() && !is_jdk(&it.class))?;
+                self.call_known(&body, Arguments::new(), Manner::empty())
+            }
             (b"util/ServiceLoader", b"load" | b"loadInstalled", _) => self.load_service(arguments),
             _ => return None,
         })

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
-use tenon_classfile::{Constant, Flow, Instruction, Opcode, Operand, Pc, PoolIndex, ReferenceKind, Signature, text};
-use tenon_link::{Cause, Class, LinkError};
+use tenon_classfile::{
+    Constant, Flow, Instruction, Opcode, Operand, Pc, PoolIndex, ReferenceKind, Signature, Tag, text,
+};
+use tenon_link::{Class, LinkError};
 
 use super::flow::Run;
-use super::value::is_class_like;
+
 use super::{Act, Arguments, Basis, Lambda, Manner, Shape, Throws, Value};
 use crate::failure::Failure;
 use crate::program::{Program, is_jdk};
@@ -242,20 +244,11 @@ impl Run<'_, '_> {
             Constant::Double(value) => Shape::Real((value as f32).to_bits()),
             Constant::String { value } => {
                 let string = text(self.body.file.pool().utf8(value));
-                if is_class_like(&string) {
-                    self.mention(string.replace('.', "/").as_bytes());
-                }
+                self.mention_string(&string);
                 self.evaluator.constants.text(&string)
             }
             _ => Shape::Unknown,
         })
-    }
-
-    fn mention(&mut self, name: &[u8]) {
-        let loaded = self.program.linking.load(self.body.class.loader(), name, Cause::Request);
-        if let Some(class) = loaded.ok().filter(|class| !is_jdk(class)) {
-            self.act(Act::Mention(self.program.id(&class)), Manner::INDIRECT);
-        }
     }
 
     fn use_class(&mut self, opcode: Opcode, class: &Arc<Class>, operand: Value) -> Option<Value> {
@@ -270,7 +263,11 @@ impl Run<'_, '_> {
             (Opcode::Checkcast, Shape::Instance(exact)) if self.program.class(exact).is_subtype_of(class) => operand,
             (Opcode::Checkcast, shape) => {
                 self.may_throw(Throws::OTHER, false);
-                if let Shape::Instance(_) = shape { Value::UNKNOWN } else { operand }
+                match (shape, operand.basis) {
+                    (Shape::Instance(_), Basis::Setting) => Value::UNKNOWN,
+                    (Shape::Instance(_), _) => return None,
+                    _ => operand,
+                }
             }
             (Opcode::Instanceof, Shape::Instance(exact)) => {
                 Value::new(Shape::Int(self.program.class(exact).is_subtype_of(class).into()), operand.basis)
@@ -281,9 +278,7 @@ impl Run<'_, '_> {
             }
             (Opcode::Anewarray | Opcode::Multianewarray, _) => Shape::Object.into(),
             _ => {
-                if !is_jdk(class) && !class.is_array() && *class != self.body.class {
-                    self.act(Act::Mention(id), Manner::INDIRECT);
-                }
+                self.mention_literal(class);
                 Shape::Class(id).into()
             }
         })
@@ -338,6 +333,7 @@ impl Run<'_, '_> {
         match (bootstrap, parts) {
             (b"java/lang/invoke/LambdaMetafactory", [_, _, implementation, ..]) => {
                 let name = MethodType(site.descriptor).result().and_then(FieldType::class_name).unwrap_or_default();
+                let mut made = Shape::Object;
                 if let Ok(interface) = self.program.linking.resolve_class(&self.body.class, name) {
                     let mut body = handle_acts(self.program, implementation);
                     // What a lambda captures are the first arguments of its body.
@@ -346,10 +342,23 @@ impl Run<'_, '_> {
                     {
                         known.extend_from_slice(arguments);
                     }
-                    let lambda = Lambda { interface: self.program.id(&interface), name: site.name.into(), body };
+                    if let Some(Act::Call(method, _)) = body.last().filter(|_| arguments.is_empty()) {
+                        made = Shape::Lambda(*method);
+                    }
+                    let given = self
+                        .body
+                        .file
+                        .bootstrap_method(pool.operands(index).0.0)
+                        .into_iter()
+                        .flat_map(|it| it.arguments());
+                    // The third argument is the type that the lambda's body sees.
+                    let types = given.enumerate().filter(|&(at, it)| at != 2 && pool.tag(it) == Tag::MethodType);
+                    let descriptors = types.map(|(_, it)| pool.name(it).into()).collect();
+                    let lambda =
+                        Lambda { interface: self.program.id(&interface), name: site.name.into(), descriptors, body };
                     self.act(Act::Lambda(Rc::new(lambda)), Manner::empty());
                 }
-                Shape::Object.into()
+                made.into()
             }
             (b"java/lang/invoke/StringConcatFactory", _) => self.concatenation(index, site.descriptor, arguments),
             _ => {

@@ -41,6 +41,10 @@ pub(crate) enum Shape {
     Member(MethodId),
     /// Any `Constructor` of this class.
     Constructor(ClassId),
+    /// A lambda that captures nothing, by its body.
+    Lambda(MethodId),
+    /// An `Optional`, and whether it holds a value.
+    Optional(bool),
     /// The result of `Runtime.version()`.
     Version,
 }

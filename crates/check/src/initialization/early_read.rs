@@ -29,7 +29,9 @@ impl Hazards<'_> {
         let body = self.program.body(class)?;
         // Where each static is first set, of those that only the initializer sets.
         let mut set_at = HashMap::new();
-        for instruction in body.code(initializer.index)?.instructions().filter(|it| it.opcode == Opcode::Putstatic) {
+        for instruction in
+            body.code(initializer.index)?.instructions().matching(|it| it == Opcode::Putstatic).filter(|it| !it.wide)
+        {
             let target = body
                 .target(self.program.linking, initializer.index, instruction.opcode, instruction.pool_index()?)
                 .ok()?;
@@ -104,7 +106,13 @@ impl Hazards<'_> {
             .diagnosis
             .explanation
             .push(format!("if {class} is initialized first, its initializer gets here before it sets {name}"));
-        finding.diagnosis.help = format!("move {name} above what needs it in {class}, or break the cycle");
+        finding.diagnosis.help = match places
+            .iter()
+            .any(|place| place.method.class != class.id() && self.program.method(place.method).name() == b"<clinit>")
+        {
+            true => format!("break the cycle: move {name} to a class that needs no other"),
+            false => format!("move {name} above what needs it in {class}"),
+        };
         finding
     }
 }

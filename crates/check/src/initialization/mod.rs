@@ -4,6 +4,7 @@
 
 mod deadlock;
 mod early_read;
+mod self_wait;
 
 use std::collections::VecDeque;
 
@@ -29,6 +30,7 @@ struct Hazards<'a> {
 pub(crate) fn findings(program: &Program<'_>, reach: &Reach) -> Vec<Finding> {
     let mut hazards = Hazards { program, reach, sites: Sites::new(program.application) };
     let mut findings = hazards.deadlocks();
+    findings.extend(hazards.self_waits());
     findings.extend(hazards.early_reads());
     findings
 }

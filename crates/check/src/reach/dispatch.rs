@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tenon_classfile::descriptor::MethodType;
-use tenon_classfile::{Instructions, MethodFlags, Opcode, Operand, Pc};
+use tenon_classfile::{Instructions, MethodFlags, Opcode, Operand, Pc, Signature};
 use tenon_link::{Class, ClassId, Method, Selection};
 
 use super::{NodeId, Search, Subject};
@@ -52,6 +52,9 @@ impl Search<'_> {
             if is_jdk(supertype) {
                 self.call_back(node, &class, supertype);
             }
+            if supertype.name() == b"java/io/Serializable" {
+                self.serialize(node, &class);
+            }
         }
     }
 
@@ -92,6 +95,23 @@ impl Search<'_> {
         }
     }
 
+    /// Reaches the methods that serialization finds by name.
+    fn serialize(&mut self, instance: NodeId, class: &Arc<Class>) {
+        const HOOKS: [Signature<'_>; 4] = [
+            Signature::new(b"writeObject", b"(Ljava/io/ObjectOutputStream;)V"),
+            Signature::new(b"readObject", b"(Ljava/io/ObjectInputStream;)V"),
+            Signature::new(b"writeReplace", b"()Ljava/lang/Object;"),
+            Signature::new(b"readResolve", b"()Ljava/lang/Object;"),
+        ];
+        for hook in HOOKS.into_iter().filter_map(|hook| class.lookup_in_classes(hook)) {
+            let act = Act::Call(self.program.method_id(&hook), Arguments::new());
+            self.perform(
+                instance,
+                Action { act, pc: 0, level: Level::Optional, manner: VIRTUAL | Manner::CONDITIONAL, through: None },
+            );
+        }
+    }
+
     pub(super) fn create_lambda(&mut self, from: NodeId, pc: Pc, manner: Manner, lambda: &Rc<Lambda>) {
         let interface = self.program.class(lambda.interface);
         let consumer = match self.reach.nodes[from.index()].subject {
@@ -102,7 +122,7 @@ impl Search<'_> {
             && let Some(places) = self.only_calls(method, *slot, lambda)
         {
             for place in places {
-                let through = Rc::from([place]);
+                let through = Rc::new(vec![place]);
                 self.perform_all(from, *call, manner | VIRTUAL | Manner::CONDITIONAL, &lambda.body, Some(&through));
             }
             return;
@@ -127,7 +147,7 @@ impl Search<'_> {
     fn select_in_lambda(&mut self, call: NodeId, lambda: &Lambda, resolved: &Method) {
         let interface = self.program.class(lambda.interface);
         match interface.select(resolved) {
-            Selection::Abstract(_) if *resolved.name() == *lambda.name => {
+            Selection::Abstract(_) if lambda.implements(resolved.signature()) => {
                 self.perform_all(call, 0, VIRTUAL | Manner::CONDITIONAL, &lambda.body, None);
             }
             // An interface may declare `Object`'s methods again.
@@ -168,7 +188,7 @@ impl Search<'_> {
         for instruction in body.code(method.index)?.instructions() {
             uses += usize::from(matches!(instruction.operand, Operand::Local(local) if usize::from(local) == slot));
             let member = instruction.pool_index().and_then(|index| body.file.pool().member_ref(index));
-            if member.is_some_and(|it| it.class_name == interface.name() && *it.signature.name == *lambda.name) {
+            if member.is_some_and(|it| it.class_name == interface.name() && lambda.implements(it.signature)) {
                 calls.push(Place { method, pc: instruction.pc });
             }
         }

@@ -42,7 +42,7 @@ pub(crate) struct Edge {
     pub(crate) level: Level,
     pub(crate) manner: Manner,
     /// The frames between that instruction and what it leads to.
-    pub(crate) through: Option<Rc<[Place]>>,
+    pub(crate) through: Option<Rc<Vec<Place>>>,
 }
 
 #[derive(Debug)]
@@ -53,4 +53,6 @@ pub(crate) struct Node {
     pub(crate) edges: Vec<Edge>,
     /// Whether it is a method in which a probe keeps some code from running.
     pub(crate) has_guard: bool,
+    /// Whether it is a method with a `catch`.
+    pub(crate) has_handlers: bool,
 }

@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod graph;
+mod guess;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -13,7 +14,7 @@ use foldhash::fast::RandomState;
 pub(crate) use graph::{Edge, Node, NodeId, Subject};
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
-use tenon_classfile::{ClassFlags, Pc, Signature};
+use tenon_classfile::{Pc, Signature};
 use tenon_link::ClassId;
 
 use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Level, Manner, Shape, Value, trim};
@@ -32,6 +33,8 @@ pub(crate) struct Reach {
     pub(crate) failures: IndexMap<(NodeId, Pc, String), Failure, RandomState>,
     /// The reflection that could not be followed.
     pub(crate) unfollowed: HashSet<Place>,
+    /// The missing classes whose names reachable code has as strings.
+    pub(crate) sought: HashSet<Vec<u8>>,
 }
 
 impl Reach {
@@ -63,6 +66,8 @@ struct Search<'p> {
     /// What waits for a later level.
     deferred: Vec<(NodeId, Action)>,
     types: HashMap<ClassId, dispatch::Type>,
+    /// The classes that reflection has been supposed to use.
+    guessed: HashSet<ClassId>,
 }
 
 /// Searches from the entry points, which are the actions of the root.
@@ -76,6 +81,7 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reac
         callers: HashMap::new(),
         deferred: entries.into_iter().map(|action| (NodeId::ROOT, action)).collect(),
         types: HashMap::new(),
+        guessed: HashSet::new(),
     };
     search.node(Subject::Root);
     for level in [Level::Firm, Level::Optional, Level::Guess] {
@@ -87,7 +93,7 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reac
             search.visit(node);
         }
     }
-    search.reach
+    Reach { sought: search.evaluator.sought, ..search.reach }
 }
 
 impl Search<'_> {
@@ -95,7 +101,13 @@ impl Search<'_> {
     fn node(&mut self, subject: Subject) -> NodeId {
         *self.reach.index.entry(subject).or_insert_with(|| {
             let id = NodeId(self.reach.nodes.len() as u32);
-            self.reach.nodes.push(Node { subject, level: self.level, edges: Vec::new(), has_guard: false });
+            self.reach.nodes.push(Node {
+                subject,
+                level: self.level,
+                edges: Vec::new(),
+                has_guard: false,
+                has_handlers: false,
+            });
             self.queue.push_back(id);
             id
         })
@@ -119,7 +131,8 @@ impl Search<'_> {
         let Some(evaluation) = self.evaluator.evaluate(method, &arguments.unwrap_or_default()) else { return };
         let earlier = std::mem::take(&mut self.reach.nodes[node.index()].edges);
         self.reach.nodes[node.index()].has_guard |= evaluation.has_guard;
-        self.reach.nodes[node.index()].edges.reserve(evaluation.actions.len());
+        self.reach.nodes[node.index()].has_handlers = evaluation.has_handlers;
+        self.reach.nodes[node.index()].edges.reserve_exact(evaluation.actions.len());
         for action in evaluation.actions {
             self.perform(node, action);
         }
@@ -156,9 +169,8 @@ impl Search<'_> {
 
     fn perform(&mut self, from: NodeId, mut action: Action) {
         action.level = action.level.max(match action.act {
-            Act::Mention(_) => Level::Guess,
             // An object made under a probe outlives the guard.
-            Act::Instantiate(_) | Act::Lambda(_) if action.manner.contains(Manner::PROBED) => Level::Optional,
+            Act::Instantiate(_) | Act::Lambda(_) if action.manner.contains(Manner::PROBED) => Level::Guess,
             _ => Level::Firm,
         });
         if action.level > self.level {
@@ -194,7 +206,7 @@ impl Search<'_> {
     /// Reaches a method with some arguments.
     fn call(&mut self, method: MethodId, mut arguments: Arguments) -> NodeId {
         for argument in &mut arguments {
-            if matches!(argument.shape, Shape::Object | Shape::List(_)) {
+            if matches!(argument.shape, Shape::Object | Shape::List(_) | Shape::Lambda(_)) {
                 *argument = Value::UNKNOWN;
             }
         }
@@ -218,24 +230,7 @@ impl Search<'_> {
         node
     }
 
-    /// Supposes that reflection which could not be followed makes an instance of a class that the code names.
-    fn guess(&mut self, from: NodeId, pc: Pc, id: ClassId) {
-        if self.reach.unfollowed.is_empty() || self.reach.index.contains_key(&Subject::Instance(id)) {
-            return;
-        }
-        let class = self.program.class(id);
-        let mut acts = vec![
-            self.program.linking.link(&class).map_or_else(|error| Act::Fail(error.into()), |()| Act::Initialize(id)),
-        ];
-        if class.is_linked() && !class.flags().contains(ClassFlags::ABSTRACT) {
-            let constructors = class.methods().filter(|method| method.signature().is_constructor());
-            acts.extend(constructors.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())));
-            acts.push(Act::Instantiate(id));
-        }
-        self.perform_all(from, pc, Manner::INDIRECT | Manner::CONDITIONAL, &acts, None);
-    }
-
-    fn perform_all(&mut self, from: NodeId, pc: Pc, manner: Manner, acts: &[Act], through: Option<&Rc<[Place]>>) {
+    fn perform_all(&mut self, from: NodeId, pc: Pc, manner: Manner, acts: &[Act], through: Option<&Rc<Vec<Place>>>) {
         for act in acts {
             self.perform(from, Action { act: act.clone(), pc, level: Level::Firm, manner, through: through.cloned() });
         }

@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod archives;
+mod checking;
 mod configuration;
 mod explain;
 mod formats;

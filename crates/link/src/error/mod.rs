@@ -56,7 +56,12 @@ impl fmt::Display for Need {
             Self::Supertype { class, .. } => write!(f, "loading {} loads its interfaces", dotted(class)),
             Self::LinkedSupertype(class) => write!(f, "linking {class} links its supertypes"),
             Self::Verification { method, .. } => {
-                write!(f, "verifying {}.{} loads a class to compare types", method.class, text(method.name()))
+                write!(
+                    f,
+                    "verifying {}.{} loads a class to check an assignment or a catch",
+                    method.class,
+                    text(method.name())
+                )
             }
         }
     }

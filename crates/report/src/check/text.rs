@@ -85,6 +85,8 @@ pub(super) fn position(site: &Site) -> String {
 
 fn path(calls: &[Site]) -> String {
     let mut names: Vec<String> = calls.iter().map(Site::to_string).collect();
+    // A bridge and its target have one name.
+    names.dedup();
     if names.len() > 2 * PATH_ENDS + 1 {
         let left_out = format!("({} calls)", names.len() - 2 * PATH_ENDS);
         names.splice(PATH_ENDS..names.len() - PATH_ENDS, [left_out]);
@@ -116,9 +118,15 @@ pub(super) fn write_summary(out: &mut impl Write, report: &Report, all: bool) ->
     let jars = report.sources.iter().filter(|source| source.ends_with(".jar")).count();
     let sources = count(report.sources.len(), if jars == report.sources.len() { "jar" } else { "source" });
     let noun = if report.entry_points.len() == 1 { "entry point" } else { "entry points" };
+    let colon = if report.entry_points.iter().any(|it| it.contains(' ')) { ":" } else { "" };
     let entries =
         Inert(if report.entry_points.is_empty() { "not reached".into() } else { report.entry_points.join(", ") });
-    write!(out, " in {} from {sources} (JDK {}, {noun} {entries})", count(report.classes, "class"), report.release)?;
+    write!(
+        out,
+        " in {} from {sources} (JDK {}, {noun}{colon} {entries})",
+        count(report.classes, "class"),
+        report.release
+    )?;
     write!(out, "; {} reached", count(report.methods_reached, "method"))?;
     if report.unfollowed_reflection > 0 {
         write!(out, ", {} not followed", count(report.unfollowed_reflection, "reflective site"))?;

@@ -1,0 +1,71 @@
+//! Supposes what reflection that could not be followed does with the classes that the code names.
+
+use std::sync::Arc;
+
+use tenon_classfile::annotation::{Annotation, ElementValue};
+use tenon_classfile::descriptor::FieldType;
+use tenon_classfile::{ClassFlags, MethodFlags, Pc, Tag};
+use tenon_link::{Cause, Class, ClassId};
+
+use super::{NodeId, Search, Subject};
+use crate::eval::{Act, Arguments, Manner, is_dynamic, provider_acts};
+use crate::program::is_jdk;
+
+const GUESSED: Manner = Manner::INDIRECT.union(Manner::CONDITIONAL);
+
+impl Search<'_> {
+    pub(super) fn guess(&mut self, from: NodeId, pc: Pc, id: ClassId) {
+        if self.reach.unfollowed.is_empty() {
+            return;
+        }
+        let class = self.program.class(id);
+        if let Err(error) = self.program.linking.link(&class) {
+            return self.perform_all(from, pc, GUESSED, &[Act::Fail(error.into())], None);
+        }
+        let mut acts = self.named_methods(from, &class);
+        if self.guessed.insert(id) {
+            acts.push(Act::Initialize(id));
+            if class.flags().contains(ClassFlags::ABSTRACT) {
+                acts.extend(provider_acts(self.program, self.program.application.main_realm(), &class));
+            } else {
+                let constructors = class.methods().filter(|method| method.signature().is_constructor());
+                acts.extend(constructors.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())));
+                acts.push(Act::Instantiate(id));
+            }
+            acts.extend(self.annotation_values(&class).iter().map(|it| Act::Mention(self.program.id(it))));
+        }
+        self.perform_all(from, pc, GUESSED, &acts, None);
+    }
+
+    /// Calls of a class's public methods whose names the mentioning class has as strings, as Groovy's code does.
+    fn named_methods(&self, from: NodeId, class: &Arc<Class>) -> Vec<Act> {
+        let Subject::Method(user) = self.reach.nodes[from.index()].subject else { return Vec::new() };
+        let Some(user) = self.program.body(user.class).filter(|user| is_dynamic(&user.class)) else {
+            return Vec::new();
+        };
+        let pool = user.file.pool();
+        let strings: Vec<_> =
+            pool.indexes().filter(|&it| pool.tag(it) == Tag::String).map(|it| pool.name(it)).collect();
+        let methods = class.lineage().take_while(|it| !is_jdk(it)).flat_map(Class::methods);
+        let named = methods.filter(|it| it.flags().contains(MethodFlags::PUBLIC) && strings.contains(&it.name()));
+        named.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())).collect()
+    }
+
+    /// The classes that annotations of a class and its methods name, or that annotations of those annotations do.
+    fn annotation_values(&self, class: &Arc<Class>) -> Vec<Arc<Class>> {
+        let Some(body) = self.program.body(class.id()) else { return Vec::new() };
+        let (file, pool) = (&body.file, body.file.pool());
+        let tables = file.methods().iter().map(|method| file.method_attributes(method)).chain([file.attributes()]);
+        let mut descriptors = Vec::new();
+        for annotation in tables.flat_map(Annotation::visible) {
+            descriptors.push(annotation.descriptor);
+            let values = annotation.elements.iter().flat_map(|(_, value)| value.members());
+            descriptors.extend(
+                values.filter_map(|it| if let ElementValue::Class(descriptor) = it { Some(*descriptor) } else { None }),
+            );
+        }
+        let names = descriptors.into_iter().filter_map(|descriptor| FieldType(pool.utf8(descriptor)).class_name());
+        let loaded = names.filter_map(|name| self.program.linking.load(class.loader(), name, Cause::Request).ok());
+        loaded.filter(|it| !is_jdk(it) && !it.is_array() && !self.guessed.contains(&it.id())).collect()
+    }
+}
