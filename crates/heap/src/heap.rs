@@ -232,6 +232,11 @@ impl Heap {
         self.0.lock().roots.strength(root)
     }
 
+    /// What each root holds, and how.
+    pub fn roots(&self) -> Vec<(Ref, Strength)> {
+        self.0.lock().roots.all().map(|(root, strength)| (root.get(), strength)).collect()
+    }
+
     /// Makes a unit of unloading. Something must keep it alive by the next major collection.
     pub fn new_owner(&self) -> Owner {
         self.0.lock().roots.new_owner()

@@ -42,9 +42,10 @@ pub fn run(jdk: Jdk, settings: Settings, launch: Launch) -> ! {
             fail(&crate::lang::backtrace::report(t, exception));
         }
         let outcome = t.scope(|t| launch::launch(t, &launch));
+        tenon_vm::observer().inspect(|observer| t.scope(|t| observer.main_ended(t)));
         thread_life::exit(t);
         shut_down(t);
-        halt(outcome.unwrap_or(1));
+        exit(t, outcome.unwrap_or(1));
     });
     match main {
         Ok(_) => signal::dispatch(),
@@ -56,6 +57,13 @@ pub fn run(jdk: Jdk, settings: Settings, launch: Launch) -> ! {
 pub(crate) fn fail(reason: &str) -> ! {
     println!("Error occurred during initialization of VM\n{reason}");
     halt(1)
+}
+
+/// Ends the process once the program has run.
+pub(crate) fn exit(t: &mut Thread, status: i32) -> ! {
+    tenon_vm::observer().inspect(|observer| observer.exiting(t));
+    t.leave_java();
+    halt(status)
 }
 
 /// Ends the process.

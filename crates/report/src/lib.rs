@@ -7,5 +7,6 @@ mod bytecode;
 pub mod check;
 pub mod explain;
 mod html;
+pub mod run;
 pub mod terminal;
 pub mod verify;

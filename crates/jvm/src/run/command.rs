@@ -29,6 +29,7 @@ const SEPARABLE: [(&str, &str); 9] = [
 #[derive(Default)]
 pub(super) struct Command {
     pub(super) jdk: Option<PathBuf>,
+    pub(super) requests: super::watch::Requests,
     options: Vec<OsString>,
     class_path: Option<OsString>,
     is_source: bool,
@@ -104,6 +105,8 @@ impl Command {
         let queries = &mut self.launch.queries;
         match &*name {
             "--jdk" => self.jdk = Some(value("a folder")?.into()),
+            "--trace" => self.requests.trace = Some(value("a file")?.into()),
+            "--leaks" => self.requests.leaks = true,
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(value("class path specification")?),
             "-m" | "--module" => self.launch.main = Some(Main::Module(value("module name")?)),
             "--source" => {

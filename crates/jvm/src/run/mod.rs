@@ -5,6 +5,8 @@ mod flags;
 pub(crate) mod home;
 mod limits;
 mod options;
+mod postmortem;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -43,9 +45,11 @@ pub(crate) fn main(arguments: &[OsString]) -> Option<ExitCode> {
 }
 
 fn launch(arguments: Vec<OsString>) -> Result<std::convert::Infallible, Refusal> {
-    let command = Command::parse(arguments)?;
+    let mut command = Command::parse(arguments)?;
+    let requests = std::mem::take(&mut command.requests);
     let home = command.jdk.clone().or_else(home::enclosing);
     let jdk = Jdk::locate(home.as_deref()).map_err(|error| Refusal::Launcher(error.to_string()))?;
     let (settings, launch) = command.settle(jdk.feature())?;
+    requests.start(&settings, &launch, jdk.home())?;
     tenon_natives::run(jdk, settings, launch)
 }

@@ -7,7 +7,11 @@ mod configuration;
 mod explain;
 mod formats;
 mod loaders;
+#[cfg(vm)]
+mod manual;
 mod modules;
 mod project;
 mod release;
 mod security;
+#[cfg(vm)]
+mod watch;

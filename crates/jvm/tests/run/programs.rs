@@ -98,6 +98,39 @@ fn programs_behave_the_same_under_constant_collection() {
 }
 
 #[test]
+fn the_trace_has_hotspots_order_of_initialization() {
+    let runs = SUITE.runs.par_iter().enumerate().filter(|(_, run)| !run.0.iter().any(|it| it.starts_with("-Xlog")));
+    let compared = runs.map(|(number, (arguments, _))| {
+        let [log, trace] = ["log", "json"].map(|extension| SUITE.folder.join(format!("order-{number}.{extension}")));
+        java(false)
+            .arg(format!("-Xlog:class+init:file={}::filecount=0", log.display()))
+            .args(arguments)
+            .output()
+            .unwrap();
+        java(true).arg("--trace").arg(&trace).args(arguments).output().unwrap();
+        let [log, trace] = [log, trace].map(|path| {
+            let bytes = fs::read(&path).unwrap();
+            fs::remove_file(path).map(|()| String::from_utf8_lossy(&bytes).into_owned()).unwrap()
+        });
+        // The VM names hidden classes as it likes, and the JDK's own are not the program's.
+        let is_own = |name: &String| {
+            let package = name.rsplit_once('/').map_or("", |parts| parts.0);
+            !name.contains("0x")
+                && !name.contains("$Proxy")
+                && JDK.image().module_of_package(package.as_bytes()).is_none()
+        };
+        let names = |text: &str, before: &str, after: char| -> Vec<_> {
+            let names = text.lines().filter_map(|line| line.split_once(before)?.1.split_once(after));
+            names.map(|(name, _)| name.replace('.', "/")).filter(is_own).collect()
+        };
+        let expected = names(&log, " Initializing '", '\'');
+        assert_eq!(names(&trace, r#"{"name":"initialize "#, '"'), expected, "{}", arguments.join(" "));
+        expected.len()
+    });
+    assert!(compared.sum::<usize>() > 0);
+}
+
+#[test]
 fn javac_writes_the_same_bytes() {
     compile(true, &SUITE.sources, &SUITE.folder.join("tenon"));
     let [expected, actual] = ["hotspot", "tenon"].map(|side| {

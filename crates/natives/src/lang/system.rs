@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tenon_classfile::descriptor::primitive_name;
 use tenon_vm::ARRAY_BASE;
 
-use crate::boot::{SYSTEM, halt};
+use crate::boot::{SYSTEM, exit};
 use crate::prelude::*;
 
 const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
@@ -43,7 +43,7 @@ natives! {
     }
     "java/lang/Shutdown" {
         beforeHalt(_) => Ok(());
-        halt0(t, status: i32) => Ok(t.blocking::<()>(|| halt(status)));
+        halt0(t, status: i32) => t.scope::<Result>(|t| exit(t, status));
     }
 }
 

@@ -161,6 +161,7 @@ pub(crate) fn dispatch_uncaught(t: &mut Thread) {
         let class = t.catch(thrown).class();
         eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{}\"", t.name());
     }
+    tenon_vm::observer().inspect(|observer| t.scope(|t| observer.uncaught(t, exception)));
 }
 
 /// Ends the current `java.lang.Thread`, and wakes those that join it.

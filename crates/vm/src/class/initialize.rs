@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex};
 use tenon_classfile::Signature;
 use tenon_heap::Root;
 
+use crate::observe::record::{self, Step};
 use crate::{ClassRef, Handle, Result, RuntimeClass, RuntimeMethod, Thread, vm};
 
 /// How far the initialization of a class has come.
@@ -78,7 +79,11 @@ impl Thread {
                 (InitState::Done, _) => return Ok(()),
                 (running, _) if running == me => return Ok(()),
                 (InitState::Pending, _) => break state.0 = me,
-                (InitState::Running(_), _) => self.blocking(move || lock.changed.wait(&mut state)),
+                (InitState::Running(_), _) => {
+                    drop(state);
+                    let is_running = |state: &mut (InitState, _)| matches!(state.0, InitState::Running(_));
+                    self.await_initializer(class, || lock.changed.wait_while(&mut lock.state.lock(), is_running));
+                }
                 (InitState::Failed, error) => {
                     drop(state);
                     let message = format!("Could not initialize class {class}");
@@ -91,8 +96,12 @@ impl Thread {
             }
         }
 
-        let supertypes = class.initialized_first().try_for_each(|first| self.initialize(RuntimeClass::of(first)));
-        let Err(thrown) = supertypes.and_then(|()| self.run_initializer(class)) else {
+        let supertypes = record::for_subclass(class, || {
+            class.initialized_first().try_for_each(|first| self.initialize(RuntimeClass::of(first)))
+        });
+        let Err(thrown) =
+            supertypes.and_then(|()| record::step(Step::Initialize, class, || self.run_initializer(class)))
+        else {
             lock.finish(InitState::Done, None);
             return Ok(());
         };

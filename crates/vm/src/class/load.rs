@@ -10,6 +10,7 @@ use tenon_link::{
     Cause, Class, Definition, Event, Fault, Hidden, Host, LinkError, Linking, Loader, LoaderKind, Module,
 };
 
+use crate::observe::record::{self, Step};
 use crate::{ClassRef, Handle, Result, RuntimeClass, RuntimeLoader, Thread, vm};
 
 /// A class file to define, and what comes with it.
@@ -82,10 +83,21 @@ fn declared_name(bytes: &[u8]) -> Vec<u8> {
     ClassFile::parse(bytes.to_vec(), None, Rules::STRUCTURE).map(|file| file.name().to_vec()).unwrap_or_default()
 }
 
-fn log_load(class: &Class, source: &str) {
-    if vm().options.log.load {
+/// Defines a class, and tells the trace and the log.
+fn traced_define(
+    linking: Linking<'_>,
+    loader: &Arc<Loader>,
+    definition: Definition<'_>,
+    cause: Cause<'_>,
+    source: &str,
+) -> tenon_link::Result<Arc<Class>> {
+    record::begin_loading(definition.name.unwrap_or_default(), None, cause);
+    let defined = linking.define(loader, definition);
+    record::loaded(defined.as_deref().ok(), Some(source));
+    if let Some(class) = defined.as_ref().ok().filter(|_| vm().options.log.load) {
         vm().log("class,load", format_args!("{class} source: {source}"));
     }
+    defined
 }
 
 /// A class file of the bootstrap loader, with its module and source.
@@ -109,7 +121,12 @@ fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<BootFile>> {
     Ok(bytes.map(|bytes| (bytes.into_owned(), module.clone(), format!("jrt:/{module_name}"))))
 }
 
-fn load_boot_class(t: &mut Thread, linking: Linking<'_>, name: &[u8]) -> tenon_link::Result<Arc<Class>> {
+fn load_boot_class(
+    t: &mut Thread,
+    linking: Linking<'_>,
+    name: &[u8],
+    cause: Cause<'_>,
+) -> tenon_link::Result<Arc<Class>> {
     let loader = &*vm().loaders.bootstrap;
     let (mut bytes, module, source) = find_boot_file(name)?.ok_or_else(|| LinkError::not_found(name, loader, None))?;
     if vm().natives.transforms() {
@@ -123,7 +140,7 @@ fn load_boot_class(t: &mut Thread, linking: Linking<'_>, name: &[u8]) -> tenon_l
         injected_bytes: injected_bytes(name),
         ..Definition::default()
     };
-    linking.define(loader, definition).inspect(|class| log_load(class, &source)).or_else(|error| match error.fault() {
+    traced_define(linking, loader, definition, cause, &source).or_else(|error| match error.fault() {
         Fault::Duplicate { earlier, .. } => Ok(earlier.clone()),
         _ => Err(error),
     })
@@ -135,14 +152,15 @@ impl Host for VmHost {
         linking: Linking<'_>,
         loader: &Arc<Loader>,
         name: &[u8],
-        _: Cause<'_>,
+        cause: Cause<'_>,
     ) -> tenon_link::Result<Arc<Class>> {
         // SAFETY: the host lives within `Thread::linking_for`, which has the thread borrowed and does not use it.
         let thread = unsafe { &mut *self.thread };
         if loader.kind() == LoaderKind::Bootstrap {
-            return load_boot_class(thread, linking, name);
+            return load_boot_class(thread, linking, name, cause);
         }
-        thread.scope(|t| match t.call_load_class(&RuntimeLoader::of(loader), name) {
+        record::begin_loading(name, Some(loader), cause);
+        let loaded = thread.scope(|t| match t.call_load_class(&RuntimeLoader::of(loader), name) {
             Ok(Some(class)) => Ok((**class).clone()),
             Ok(None) => Err(LinkError::not_found(name, loader, None)),
             Err(thrown) => {
@@ -154,7 +172,9 @@ impl Host for VmHost {
                     false => Fault::Thrown { thrown, is_fatal: is(b"java/lang/VirtualMachineError") }.into(),
                 })
             }
-        })
+        });
+        record::loaded(loaded.as_deref().ok(), None);
+        loaded
     }
 
     fn observe(&self, event: Event<'_>) {
@@ -171,7 +191,8 @@ impl Host for VmHost {
                 RuntimeClass::create(class, loader, owner, birth.objects);
             }
             Event::Discarded(class) => RuntimeClass::destroy(class),
-            _ => {}
+            Event::Verifying(class) => record::begin(Step::Verify, class),
+            Event::Verified(_, outcome) => record::end(outcome.is_ok()),
         }
     }
 }
@@ -276,9 +297,10 @@ impl Thread {
         let module =
             name.filter(|_| loader.kind() == LoaderKind::Bootstrap).filter(in_base).map(|_| vm().java_base.clone());
         let definition = Definition { bytes, name, module, hidden, origin: REQUESTED, ..Definition::default() };
-        let defined = self.linking_for(birth, |linking| linking.define(loader, definition));
+        let source = source.unwrap_or("__JVM_DefineClass__");
+        let defined =
+            self.linking_for(birth, |linking| traced_define(linking, loader, definition, Cause::Request, source));
         let class = RuntimeClass::of(&*defined.map_err(|error| self.throw_link_error(&error))?);
-        log_load(class, source.unwrap_or("__JVM_DefineClass__"));
         self.mirror(class)
     }
 }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tenon_heap::{Owner, Root, Strength};
 use tenon_link::{Class, Loader, LoaderId, LoaderKind, Module};
 
+use crate::observe::record::{self, Step};
 use crate::{ClassRef, Global, Handle, RuntimeClass, Thread, vm};
 
 /// A loader of `tenon-link`, to which it dereferences, together with its `ClassLoader` object.
@@ -142,6 +143,7 @@ impl Loaders {
             if vm().options.log.unload && !class.is_array() {
                 vm().log("class,unload", format_args!("unloading class {class}"));
             }
+            record::instant(Step::Unload, &class);
             RuntimeClass::destroy(&class);
         }
     }

@@ -4,6 +4,7 @@ use tenon_classfile::descriptor::FieldType;
 use tenon_classfile::{ClassFlags, Constant};
 use tenon_link::{Cause, Component};
 
+use crate::observe::record::{self, Step};
 use crate::{ClassRef, Global, Handle, Result, RuntimeClass, RuntimeLoader, Thread, Value, vm};
 
 /// What a `Class` object stands for.
@@ -138,7 +139,7 @@ impl Thread {
     fn publish_mirror(&mut self, of: Type) -> Result<Handle> {
         match of {
             Type::Class(class) => {
-                let mirror = self.new_mirror(of)?;
+                let mirror = record::step(Step::Prepare, class, || self.new_mirror(of))?;
                 Ok(Handle::of_root(*class.mirror.get_or_init(|| class.keep_root(mirror.raw()))))
             }
             Type::Primitive(letter) => {

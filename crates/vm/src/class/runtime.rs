@@ -175,6 +175,7 @@ impl RuntimeClass {
 
     /// Frees the run-time state of a class that nothing can use any more.
     pub(super) fn destroy(class: &Class) {
+        crate::observe::record::forget(class);
         let state = TABLE[class.id().0 as usize].swap(std::ptr::null_mut(), Acquire);
         if !state.is_null() {
             // SAFETY: the pointer came from `create`, and the table held the only copy that is still in use.
@@ -314,7 +315,7 @@ impl RuntimeClass {
         self.described.call_once(|| vm().heap.define_shape(self.number, self.shape()));
     }
 
-    fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> Shape {
         let (layout, known) = (self.layout(), vm().known());
         let kind = match self.element_shift {
             Some(_) if self.component_class.is_some() => Kind::ReferenceArray,

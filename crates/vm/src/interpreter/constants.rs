@@ -8,6 +8,7 @@ use tenon_classfile::{Constant, MemberRef, Opcode, Pc, Pool, PoolIndex};
 use tenon_heap::Root;
 use tenon_link::Field;
 
+use crate::observe::record::{self, Step};
 use crate::{ClassRef, Handle, MethodRef, Result, RuntimeClass, RuntimeMethod, Thread, Value, vm};
 
 /// A linked `invokedynamic`, or a linked call of a method or variable handle.
@@ -73,7 +74,12 @@ impl Thread {
         let resolved = match known {
             Some(resolved) => resolved,
             None => {
-                let outcome = self.scope(resolve).or_else(|thrown| self.remembered_failure(class, thrown))?;
+                let constant = match key {
+                    Key::Constant(index) | Key::Call(index, _) | Key::Handle(index) => Some(index),
+                    Key::CallSite(..) => None,
+                };
+                let outcome = record::step(Step::Resolve(constant), class, || self.scope(resolve))
+                    .or_else(|thrown| self.remembered_failure(class, thrown))?;
                 let recorded = class.constants.0.lock().entry(key).or_insert(outcome.clone()).clone();
                 if let (Resolved::Failed(mine), Resolved::Failed(_)) = (outcome, &recorded) {
                     return Err(self.throw(Handle::of_root(mine)));

@@ -172,7 +172,13 @@ impl Thread {
 
     /// The name of its `java.lang.Thread`.
     pub fn name(&self) -> String {
-        let name = self.object().and_then(|object| object.get_object(self, vm().known().thread.offset("name")));
+        self.name_of(self)
+    }
+
+    /// The name of this thread, or of one that it has stopped.
+    pub(crate) fn name_of(&self, thread: &Thread) -> String {
+        let name =
+            thread.object_for(self).and_then(|object| object.get_object(self, vm().known().thread.offset("name")));
         name.map(|name| self.text(name)).unwrap_or_default()
     }
 
@@ -187,7 +193,7 @@ impl Thread {
         x
     }
 
-    fn visit_roots(&self, visitor: &mut dyn Visitor) {
+    pub(crate) fn visit_roots(&self, visitor: &mut dyn Visitor) {
         let own = [&self.exception, &self.scoped_value_cache, &self.peer.object, &self.peer.blocker];
         let held = self.held.iter().map(|held| &held.object);
         own.into_iter().chain(held).chain(self.locals.slots()).for_each(|slot| visitor.slot(slot));
