@@ -16,6 +16,8 @@ pub(crate) enum Stance {
     Optional,
     /// The jar does not say.
     Silent,
+    /// Only its `Import-Package` says so.
+    Imported,
     Required,
 }
 
@@ -53,7 +55,8 @@ impl Declarations {
         let named = closest.map(|at| &metadata.dependencies[at]);
         let stance = match (metadata.imports.get(&package), named) {
             (Some(true), _) | (_, Some(Dependency { is_optional: true, .. })) => Stance::Optional,
-            (Some(false), _) | (_, Some(_)) => Stance::Required,
+            (_, Some(_)) => Stance::Required,
+            (Some(false), None) => Stance::Imported,
             // It lists what it needs, and this is not among that.
             _ if !metadata.imports.is_empty() => Stance::Optional,
             _ => Stance::Silent,

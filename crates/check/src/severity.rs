@@ -1,5 +1,7 @@
 //! Decides how much a failure matters, from how it is reached and what is missing.
 
+use std::sync::Arc;
+
 use hashbrown::HashSet;
 use tenon_classfile::package_of;
 use tenon_link::Fault;
@@ -70,16 +72,13 @@ impl<'a> Grader<'a> {
             let Some(Referrer { source, .. }) = Referrer::of(self.catalog, failure, at_site) else {
                 return Nature::Absence(Stance::Required);
             };
-
-            let (stance, dependency) = self.declarations.stance(source, package_of(class));
+            let (stance, _) = self.declarations.stance(source, package_of(class));
             return Nature::Absence(match stance {
                 Stance::Silent if !self.program.is_own(source) && self.probed.contains(library_of(class)) => {
                     Stance::Optional
                 }
                 // Import-Package is generated, and often says too much.
-                Stance::Required if dependency.is_none() && self.sought_packages.contains(package_of(class)) => {
-                    Stance::Optional
-                }
+                Stance::Imported if self.sought_packages.contains(package_of(class)) => Stance::Optional,
                 stance => stance,
             });
         }
@@ -108,7 +107,12 @@ impl<'a> Grader<'a> {
             None => failure.culprit().and_then(|class| self.program.application.source_of(class)),
         };
         let referrer = Referrer::of(self.catalog, failure, at_site);
-        provider.zip(referrer).is_some_and(|(provider, referrer)| std::sync::Arc::ptr_eq(provider, referrer.source))
+        // The application's own jar may have been merged from many.
+        let is_merged =
+            |source| self.program.is_own(source) && !matches!(failure.fault(), Some(Fault::AbstractCall { .. }));
+        provider
+            .zip(referrer)
+            .is_some_and(|(provider, referrer)| Arc::ptr_eq(provider, referrer.source) && !is_merged(provider))
     }
 
     /// The grade of a failure at the end of a way from an entry point.
@@ -135,7 +139,6 @@ impl<'a> Grader<'a> {
         }
         let nature = self.nature(failure, at_site);
         // Code that looks a class up by name is prepared not to find it.
-
         if matches!(failure, Failure::NotFoundByName(..)) || is_survived {
             return GUARDED;
         }
@@ -147,7 +150,10 @@ impl<'a> Grader<'a> {
             }
             (Nature::Absence(Stance::Optional), _, Level::Firm) => (Warning, Reason::OptionalDependency),
             (Nature::Absence(Stance::Optional), ..) => (Note, Reason::OptionalDependency),
-            (.., Level::Firm) | (Nature::Conflict | Nature::Absence(Stance::Required), _, Level::Optional) => REACHABLE,
+            (.., Level::Firm)
+            | (Nature::Conflict | Nature::Absence(Stance::Required | Stance::Imported), _, Level::Optional) => {
+                REACHABLE
+            }
             (.., Level::Optional) => (Warning, Reason::Conditional),
             (Nature::Absence(Stance::Silent) | Nature::Platform, _, Level::Guess) => (Note, Reason::Reflection),
             (.., Level::Guess) => (Warning, Reason::Reflection),
@@ -178,11 +184,10 @@ impl<'a> Grader<'a> {
 /// to such an object is a fault.
 fn is_partial_on_purpose(program: &Program<'_>, failure: &Failure) -> bool {
     let Some(Fault::Unselectable { receiver, resolved, .. }) = failure.fault() else { return false };
-    let source = |class| program.application.source_of(class).map(std::sync::Arc::as_ptr);
     let is_clojure =
         receiver.interfaces().iter().any(|it| matches!(it.name(), b"clojure/lang/IObj" | b"clojure/lang/IType"));
-    is_clojure
-        || !receiver.is_interface()
-            && source(receiver) == source(&resolved.class)
-            && !source(receiver).is_some_and(|it| program.own.iter().any(|own| std::sync::Arc::as_ptr(own) == it))
+    let [mine, theirs] = [receiver, &resolved.class].map(|class| program.application.source_of(class));
+    let is_one_library =
+        mine.zip(theirs).is_some_and(|(mine, theirs)| Arc::ptr_eq(mine, theirs) && !program.is_own(mine));
+    is_clojure || is_one_library && !receiver.is_interface()
 }

@@ -11,6 +11,9 @@ use crate::proven::Proven;
 use crate::references::{References, Target};
 use crate::{Site, site};
 
+/// Up to this many classes, their files stay in memory, so that the search need not inflate them again.
+const MAX_KEPT: usize = 32_000;
+
 /// One failure in a class.
 #[derive(Debug)]
 pub(crate) struct Flaw {
@@ -35,11 +38,16 @@ pub(crate) fn sweep(application: &Application) -> Vec<Flaws> {
     let entries: Vec<_> = application.entries().collect();
     let proven: Vec<Mutex<Proven>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
     application.map_entries(&entries, |entry| {
-        flaws(application, entry, &mut proven[rayon::current_thread_index().unwrap_or(0)].lock())
+        flaws(
+            application,
+            entry,
+            &mut proven[rayon::current_thread_index().unwrap_or(0)].lock(),
+            entries.len() <= MAX_KEPT,
+        )
     })
 }
 
-fn flaws(application: &Application, entry: ClassEntry, proven: &mut Proven) -> Option<Flaws> {
+fn flaws(application: &Application, entry: ClassEntry, proven: &mut Proven, keeps_files: bool) -> Option<Flaws> {
     let linking = application.linking();
     let mut flaws = Flaws { entry, class: None, failures: Vec::new(), unimplemented: Vec::new() };
     let as_a_whole = |error| Flaw { error, method: None, site: site::whole(application, entry) };
@@ -57,7 +65,9 @@ fn flaws(application: &Application, entry: ClassEntry, proven: &mut Proven) -> O
         Err(error) => flaws.failures.push(as_a_whole(error)),
         Ok(()) => flaws.unimplemented = unimplemented(application, &class),
     }
-    class.release_file();
+    if !keeps_files {
+        class.release_file();
+    }
 
     let references = References::new(class, file);
     let pool = references.file.pool();

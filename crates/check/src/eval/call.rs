@@ -7,7 +7,8 @@ use tenon_classfile::descriptor::MethodType;
 use tenon_classfile::{ClassFlags, MethodFlags, Opcode};
 use tenon_link::{Class, Fault, LinkError, Method};
 
-use super::flow::{Run, is_verdict};
+use super::flow::Run;
+use super::outcome::is_verdict;
 use super::value::is_class_like;
 use super::{Act, Action, Arguments, Basis, Manner, Shape, Summary, Throws, Value, trim};
 use crate::program::{Place, is_jdk};

@@ -4,7 +4,8 @@ use tenon_classfile::descriptor::{FieldType, Kind};
 use tenon_classfile::{FieldFlags, Opcode, text};
 use tenon_link::Field;
 
-use super::flow::{Run, is_verdict};
+use super::flow::Run;
+use super::outcome::is_verdict;
 use super::{Arguments, Basis, Evaluator, Manner, Shape, Throws, Value};
 use crate::program::{Body, MethodId, is_jdk};
 

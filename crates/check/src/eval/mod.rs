@@ -4,11 +4,15 @@
 //! answer, and the code behind them is never reached. Whatever is not known takes every branch.
 
 mod action;
+mod branch;
 mod call;
+mod dynamic;
+mod exception;
 mod field;
 mod flow;
 mod jdk;
 mod mention;
+mod outcome;
 mod reflection;
 mod service;
 mod step;

@@ -1,20 +1,16 @@
 //! The effect of one instruction on what is known.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
 use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
-use tenon_classfile::{
-    Constant, Flow, Instruction, Opcode, Operand, Pc, PoolIndex, ReferenceKind, Signature, Tag, text,
-};
+use tenon_classfile::{Constant, Flow, Instruction, Opcode, Operand, PoolIndex, Signature, text};
 use tenon_link::{Class, LinkError};
 
 use super::flow::Run;
 
-use super::{Act, Arguments, Basis, Lambda, Manner, Shape, Throws, Value};
+use super::{Act, Arguments, Basis, Manner, Shape, Throws, Value};
 use crate::failure::Failure;
-use crate::program::{Program, is_jdk};
+use crate::program::is_jdk;
 use crate::references::Target;
 
 /// The longest array whose elements are tracked: a list of parameter types.
@@ -89,19 +85,13 @@ impl Run<'_, '_> {
             },
             _ => self.compute(opcode, operands),
         };
-        if Self::opcode_throws(opcode) && !(opcode == Opcode::Aastore && matches!(operands[0].shape, Shape::List(_))) {
+        if opcode_throws(opcode) && !(opcode == Opcode::Aastore && matches!(operands[0].shape, Shape::List(_))) {
             self.may_throw(Throws::OTHER, false);
         }
         if let Some(kind) = effect.push {
             self.push(kind, result);
         }
         true
-    }
-
-    fn subroutine(&mut self, instruction: &Instruction<'_>) {
-        self.state.slots.push(Value::UNKNOWN);
-        instruction.targets().for_each(|target| self.branch(&[], Some(target as Pc), Basis::Code));
-        self.state.slots.pop();
     }
 
     fn compute(&mut self, opcode: Opcode, [a, b, c]: [Value; 3]) -> Value {
@@ -148,36 +138,6 @@ impl Run<'_, '_> {
         };
         if let Some(top) = self.state.slots[self.locals..].last_mut().filter(|top| **top == array) {
             *top = updated.into();
-        }
-    }
-
-    fn transfer(&mut self, instruction: &Instruction<'_>, operands: &[Value]) {
-        let first = operands.first().copied().unwrap_or_default();
-        let basis = operands.iter().map(|operand| operand.basis).max().unwrap_or_default();
-        match (instruction.opcode.flow(), instruction.operand) {
-            (Flow::Return, _) => self.leave(first),
-            (Flow::Throw, _) => match first.shape {
-                Shape::Instance(class) => self.throw(&self.program.class(class)),
-                _ => self.may_throw(Throws::all(), false),
-            },
-            (Flow::Jump, Operand::Target(target)) => self.jump(target as Pc),
-            (Flow::Branch, Operand::Target(target)) => {
-                let targets = [instruction.next_pc(), target as Pc];
-                let taken = is_taken(instruction.opcode, operands);
-                let basis = if taken.is_none() && basis == Basis::Setting { Basis::Code } else { basis };
-                self.branch(&targets, taken.map(|taken| targets[usize::from(taken)]), basis);
-            }
-            (_, Operand::Switch(switch)) => {
-                let targets: SmallVec<[Pc; 16]> = instruction.targets().map(|target| target as Pc).collect();
-                let chosen = match first.shape {
-                    Shape::Int(key) => {
-                        Some(switch.cases().find(|case| case.0 == key).map_or(switch.default(), |case| case.1))
-                    }
-                    _ => None,
-                };
-                self.branch(&targets, chosen.map(|target| target as Pc), basis);
-            }
-            _ => {}
         }
     }
 
@@ -312,106 +272,6 @@ impl Run<'_, '_> {
         }
         true
     }
-
-    fn use_handles(&mut self, targets: &[Target]) -> Value {
-        for act in targets.iter().flat_map(|target| handle_acts(self.program, target)) {
-            self.act(act, Manner::INDIRECT | Manner::CONDITIONAL);
-        }
-        Value::UNKNOWN
-    }
-
-    fn use_dynamic(&mut self, index: PoolIndex, parts: &[Target], arguments: &[Value]) -> Value {
-        let pool = self.body.file.pool();
-        let site = pool.name_and_type(pool.operands(index).1);
-        let bootstrap = match parts.first() {
-            Some(Target::Handle(_, target)) => match &**target {
-                Target::Method { method, .. } => method.class.name(),
-                _ => b"",
-            },
-            _ => b"",
-        };
-        match (bootstrap, parts) {
-            (b"java/lang/invoke/LambdaMetafactory", [_, _, implementation, ..]) => {
-                let name = MethodType(site.descriptor).result().and_then(FieldType::class_name).unwrap_or_default();
-                let mut made = Shape::Object;
-                if let Ok(interface) = self.program.linking.resolve_class(&self.body.class, name) {
-                    let mut body = handle_acts(self.program, implementation);
-                    // What a lambda captures are the first arguments of its body.
-                    if let (Some(Act::Call(_, known)), Target::Handle(kind, _)) = (body.last_mut(), implementation)
-                        && *kind != ReferenceKind::NewInvokeSpecial
-                    {
-                        known.extend_from_slice(arguments);
-                    }
-                    if let Some(Act::Call(method, _)) = body.last().filter(|_| arguments.is_empty()) {
-                        made = Shape::Lambda(*method);
-                    }
-                    let given = self
-                        .body
-                        .file
-                        .bootstrap_method(pool.operands(index).0.0)
-                        .into_iter()
-                        .flat_map(|it| it.arguments());
-                    // The third argument is the type that the lambda's body sees.
-                    let types = given.enumerate().filter(|&(at, it)| at != 2 && pool.tag(it) == Tag::MethodType);
-                    let descriptors = types.map(|(_, it)| pool.name(it).into()).collect();
-                    let lambda =
-                        Lambda { interface: self.program.id(&interface), name: site.name.into(), descriptors, body };
-                    self.act(Act::Lambda(Rc::new(lambda)), Manner::empty());
-                }
-                made.into()
-            }
-            (b"java/lang/invoke/StringConcatFactory", _) => self.concatenation(index, site.descriptor, arguments),
-            _ => {
-                self.may_throw(Throws::all(), false);
-                if !bootstrap.starts_with(b"java/") {
-                    self.act(Act::Unfollowed, Manner::empty());
-                }
-                self.use_handles(parts)
-            }
-        }
-    }
-
-    /// Joins known strings, as code does that builds a class's name.
-    fn concatenation(&mut self, index: PoolIndex, descriptor: &[u8], arguments: &[Value]) -> Value {
-        self.may_throw(Throws::OTHER, false);
-        let (file, constants) = (&self.body.file, &mut self.evaluator.constants);
-        let recipe =
-            file.bootstrap_method(file.pool().operands(index).0.0).and_then(|method| method.arguments().next());
-        let parts: Option<Vec<_>> = arguments.iter().map(|&argument| constants.text_of(argument)).collect();
-        let (Some(recipe), Some(parts)) = (recipe, parts.filter(|_| descriptor.starts_with(b"(L"))) else {
-            return Shape::Object.into();
-        };
-        let (recipe, mut parts) = (text(file.pool().name(recipe)), parts.iter());
-        let joined: String =
-            recipe.split('\u{1}').flat_map(|fixed| [fixed, parts.next().map_or("", |part| part)]).collect();
-        let basis = arguments.iter().map(|argument| argument.basis).max().unwrap_or_default();
-        if recipe.contains('\u{2}') { Shape::Object.into() } else { Value::new(constants.text(&joined), basis) }
-    }
-}
-
-/// What invoking a method handle does.
-pub(crate) fn handle_acts(program: &Program<'_>, target: &Target) -> Vec<Act> {
-    use ReferenceKind::*;
-    let Target::Handle(kind, target) = target else { return Vec::new() };
-    let initialize = |class: &Arc<Class>| match program.linking.link(class) {
-        Ok(()) => Act::Initialize(program.id(class)),
-        Err(error) => Act::Fail(error.into()),
-    };
-    match (kind, &**target) {
-        (GetStatic | PutStatic, Target::Field { field, .. }) => vec![initialize(&field.class)],
-        (kind, Target::Method { named, method }) => {
-            let call = Act::Call(program.method_id(method), Arguments::new());
-            match kind {
-                InvokeStatic => vec![initialize(&method.class), call],
-                NewInvokeSpecial => vec![initialize(named), Act::Instantiate(program.id(named)), call],
-                InvokeVirtual | InvokeInterface if method.is_virtual() => {
-                    vec![Act::Dispatch(program.id(named), program.method_id(method))]
-                }
-                _ => vec![call],
-            }
-        }
-        _ => Vec::new(),
-    }
 }
 
 /// The slots that a field access or a call pops, and what it pushes.
@@ -431,25 +291,10 @@ fn stack_effect(opcode: Opcode, descriptor: &[u8]) -> (usize, Option<Kind>) {
     }
 }
 
-/// Whether a conditional branch is taken; `None` if that is not known.
-fn is_taken(opcode: Opcode, operands: &[Value]) -> Option<bool> {
+/// Whether an instruction that names no constant can throw.
+fn opcode_throws(opcode: Opcode) -> bool {
     use Opcode::*;
-    let (a, b) = (operands.first()?.shape, operands.get(1).map_or(Shape::Int(0), |operand| operand.shape));
-    match (opcode, a, b) {
-        (Ifnull | Ifnonnull, ..) => Some(a.is_null()? == (opcode == Ifnull)),
-        (IfAcmpeq | IfAcmpne, Shape::Class(_), Shape::Class(_)) => Some((a == b) == (opcode == IfAcmpeq)),
-        (IfAcmpeq | IfAcmpne, ..) => {
-            let (a, b) = (a.is_null()?, b.is_null()?);
-            (a || b).then_some((a == b) == (opcode == IfAcmpeq))
-        }
-        (_, Shape::Int(a), Shape::Int(b)) => Some(match opcode {
-            Ifeq | IfIcmpeq => a == b,
-            Ifne | IfIcmpne => a != b,
-            Iflt | IfIcmplt => a < b,
-            Ifge | IfIcmpge => a >= b,
-            Ifgt | IfIcmpgt => a > b,
-            _ => a <= b,
-        }),
-        _ => None,
-    }
+    (Iaload..=Saload).contains(&opcode)
+        || (Iastore..=Sastore).contains(&opcode)
+        || matches!(opcode, Idiv | Ldiv | Irem | Lrem | Arraylength | Newarray | Monitorenter | Monitorexit)
 }
