@@ -26,13 +26,14 @@ struct Refusal {
     kind: FormatErrorKind,
     message: String,
     offset: usize,
+    is_metadata: bool,
     interfaces: Vec<Box<[u8]>>,
 }
 
 impl FormatError {
     #[cold]
     pub(crate) fn new(kind: FormatErrorKind, message: String, offset: usize) -> Self {
-        Self(Box::new(Refusal { kind, message, offset, interfaces: Vec::new() }))
+        Self(Box::new(Refusal { kind, message, offset, is_metadata: false, interfaces: Vec::new() }))
     }
 
     /// A `ClassFormatError` found `offset` bytes into the file.
@@ -49,6 +50,16 @@ impl FormatError {
     /// The Java error that this becomes.
     pub fn kind(&self) -> FormatErrorKind {
         self.0.kind
+    }
+
+    pub(crate) fn about_metadata(mut self) -> Self {
+        self.0.is_metadata = true;
+        self
+    }
+
+    /// Whether the file is well formed but declares what no class may: illegal flags, a member twice, no superclass.
+    pub fn is_metadata(&self) -> bool {
+        self.0.is_metadata
     }
 
     /// HotSpot's message.

@@ -12,9 +12,9 @@ use crate::types::Type;
 const MOST_BYTES: usize = 64 << 20;
 /// The work that a class may take, counted in slots looked at, is this and [`STEPS_PER_BYTE`].
 const STEPS: usize = 1 << 28;
-const STEPS_PER_BYTE: usize = 64;
-/// What a slot costs that stays in memory until the method is done.
-pub(crate) const KEPT: usize = 8;
+const STEPS_PER_BYTE: usize = 256;
+/// The memory that the frames of one method may take, in slots of four bytes.
+const KEPT_SLOTS: usize = 1 << 25;
 
 /// What is known of a class name. It holds for one class being verified, since the next may have another loader.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +47,7 @@ pub(crate) struct Environment<'a> {
     generation: u64,
     classes: &'a mut dyn Classes,
     steps_left: usize,
+    slots_left: usize,
 }
 
 impl<'a> Environment<'a> {
@@ -59,7 +60,7 @@ impl<'a> Environment<'a> {
         let (pool, major, generation, size) = (file.pool(), file.version().major, *generation, file.bytes().len());
         let steps_left = if size > MOST_BYTES { 0 } else { STEPS + STEPS_PER_BYTE * size };
         let this = names.class(file.name());
-        Self { file, pool, major, release, this, names, memo, facts, generation, classes, steps_left }
+        Self { file, pool, major, release, this, names, memo, facts, generation, classes, steps_left, slots_left: 0 }
     }
 
     /// Counts work whose amount the length of the code does not bound.
@@ -67,6 +68,19 @@ impl<'a> Environment<'a> {
     pub fn spend(&mut self, steps: usize) -> Checked {
         self.steps_left = self.steps_left.checked_sub(steps).ok_or_else(Fault::too_complex)?;
         Ok(())
+    }
+
+    #[inline]
+    pub fn start_method(&mut self) -> Checked {
+        self.slots_left = KEPT_SLOTS;
+        self.spend(1)
+    }
+
+    /// Counts memory that stays in use until the method is done, and the work of filling it.
+    #[inline]
+    pub fn keep(&mut self, slots: usize) -> Checked {
+        self.slots_left = self.slots_left.checked_sub(slots).ok_or_else(Fault::too_complex)?;
+        self.spend(slots / 2)
     }
 
     #[inline(always)]

@@ -52,6 +52,8 @@ pub(crate) struct Fault {
     pub reason: Option<String>,
     pub found: Option<Snapshot>,
     pub expected: Option<Snapshot>,
+    /// The frame before the instruction, for where HotSpot's message shows none.
+    pub context: Option<FrameView>,
     pub classes: Vec<Vec<u8>>,
 }
 
@@ -61,7 +63,18 @@ impl Fault {
         let (text, classes) = (text.to_string(), Vec::new());
         let is_format = matches!(cause, Cause::Misfit | Cause::BrokenTable);
         let kind = if is_format { VerifyErrorKind::ClassFormat } else { VerifyErrorKind::Verify };
-        Box::new(Self { cause, kind, text, method: 0, pc: None, reason: None, found: None, expected: None, classes })
+        Box::new(Self {
+            cause,
+            kind,
+            text,
+            method: 0,
+            pc: None,
+            reason: None,
+            found: None,
+            expected: None,
+            context: None,
+            classes,
+        })
     }
 
     #[cold]
@@ -94,7 +107,7 @@ impl Fault {
             pc: self.pc,
             instruction: self.opcode(file).and_then(Opcode::from_byte).map(|opcode| opcode.mnemonic().into()),
             reason: self.reason.or(Some(self.text)),
-            found: self.found.map(|frame| frame.view),
+            found: self.found.map(|frame| frame.view).or(self.context),
             expected: self.expected.map(|frame| frame.view),
             classes: self.classes,
         }

@@ -103,7 +103,7 @@ impl Names {
         let element = field.element();
         let element = match element.class_name() {
             Some(name) => Type::class(self.classes.number(name)),
-            // Only an array's name that the format checks did not look at has neither form; no such class loads.
+            // Only a descriptor that the format checks did not look at has neither form.
             None => Type::of_letter(element.letter()).unwrap_or_else(|| Type::class(self.classes.number(element.0))),
         };
         element.with_dimensions(field.dimensions().try_into().unwrap_or(u8::MAX)).computational()

@@ -225,3 +225,47 @@ fn is_identifier_character(unit: u32, is_first: bool) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Long runs of letters, so that the odd bytes fall on both sides of the edges of a step.
+    fn texts(odd: &'static [&'static [u8]]) -> impl Strategy<Value = Vec<u8>> {
+        let piece = (prop_oneof![0..2usize, 0..70usize], prop::sample::select(odd));
+        prop::collection::vec(piece, 0..6)
+            .prop_map(|pieces| pieces.iter().flat_map(|&(run, odd)| [&vec![b'a'; run], odd].concat()).collect())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn modified_utf8_is_judged_as_a_character_at_a_time(
+            bytes in texts(&[b"\xc0\x80", b"\xc0\x80", b"\xc0", b"\x80", b"\0", b"\xc3\xa9", b""]),
+            after in texts(&[b"\x80", b"\0"]),
+        ) {
+            let units = std::iter::successors(Some(&bytes[..]), |rest| next_unit(rest).map(|unit| unit.2));
+            let text = Text { onward: &[&bytes[..], &after].concat(), length: bytes.len() };
+            prop_assert_eq!(text.is_modified_utf8(true), units.last().is_some_and(<[u8]>::is_empty));
+        }
+
+        #[test]
+        fn names_are_judged_as_a_character_at_a_time(
+            name in texts(&[b"/", b"/", b"/", b"", b".", b";", b"[", b"<"]),
+            after in texts(&[b"/", b";"]),
+        ) {
+            let is_unqualified = |part: &[u8]| !part.is_empty() && !part.iter().any(|byte| b".;[/".contains(byte));
+            let is_class = name.split(|&byte| byte == b'/').all(is_unqualified);
+            let text = Text { onward: &[&name[..], &after].concat(), length: name.len() };
+            prop_assert_eq!(text.is_class_name(false), is_class);
+            prop_assert_eq!(text.is_member_name(false, false), is_unqualified(&name));
+            prop_assert_eq!(text.is_member_name(true, false), is_unqualified(&name) && !name.contains(&b'<'));
+            let descriptor = Text { onward: &[b"(JL", &name[..], b";)V", &after].concat(), length: name.len() + 6 };
+            prop_assert_eq!(descriptor.method_descriptor(false).ok(), is_class.then_some(3));
+        }
+    }
+}

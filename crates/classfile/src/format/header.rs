@@ -76,7 +76,10 @@ impl Parser<'_> {
         let index = self.reader.index()?;
         let needs_none = self.class_name == OBJECT || self.rules.checks == Checks::Structure;
         let is_valid = self.is(index, Tag::Class) || index.0 == 0 && needs_none;
-        require!(self, is_valid, "Invalid superclass index {index} in class file");
+        if !is_valid {
+            let error = self.refuse(format_args!("Invalid superclass index {index} in class file"));
+            return Err(if index.0 == 0 { error.about_metadata() } else { error });
+        }
         let is_array = index.0 != 0 && self.pool().name(index).starts_with(b"[");
         require!(self, !self.verifies() || !is_array, "Bad superclass name in class file");
         self.index.super_class = index;

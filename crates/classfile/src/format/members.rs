@@ -45,11 +45,13 @@ impl Parser<'_> {
         let signature = |member: &M| Signature::new(self.utf8(names(member).0), self.utf8(names(member).1));
         let index = SignatureIndex::new(members.iter().map(signature));
         match index.duplicate(|position| signature(&members[usize::from(position)])).filter(|_| self.verifies()) {
-            Some(Signature { name, descriptor }) => Err(self.refuse(format_args!(
-                "Duplicate {noun} name \"{}\" with signature \"{}\" in class file",
-                text(name),
-                dotted(descriptor)
-            ))),
+            Some(Signature { name, descriptor }) => Err(self
+                .refuse(format_args!(
+                    "Duplicate {noun} name \"{}\" with signature \"{}\" in class file",
+                    text(name),
+                    dotted(descriptor)
+                ))
+                .about_metadata()),
             None => Ok(index),
         }
     }

@@ -100,7 +100,7 @@ impl<'a> Parser<'a> {
         self.methods()?;
         self.class_attributes()?;
         require!(self, self.reader.rest().is_empty(), "Extra bytes at the end of class file");
-        self.supertypes_fit()
+        self.supertypes_fit().map_err(FormatError::about_metadata)
     }
 
     /// Whether the checks that go with verification are made.

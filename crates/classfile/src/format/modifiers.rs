@@ -29,7 +29,9 @@ impl Parser<'_> {
                 false => self.major() >= 49 && flags.contains(F::ANNOTATION),
             };
         if is_illegal && self.verifies() {
-            return Err(self.malformed(format!("Illegal class modifiers in class {}: 0x{flags:X}", self.shown_name())));
+            return Err(self
+                .malformed(format!("Illegal class modifiers in class {}: 0x{flags:X}", self.shown_name()))
+                .about_metadata());
         }
         Ok(flags)
     }
@@ -45,7 +47,9 @@ impl Parser<'_> {
             has_mixed_visibility(bits) || flags.contains(F::FINAL | F::VOLATILE)
         };
         if is_illegal && self.verifies() {
-            return Err(self.malformed(format!("Illegal field modifiers in class {}: 0x{flags:X}", self.shown_name())));
+            return Err(self
+                .malformed(format!("Illegal field modifiers in class {}: 0x{flags:X}", self.shown_name()))
+                .about_metadata());
         }
         Ok(flags)
     }
@@ -81,7 +85,9 @@ impl Parser<'_> {
         };
         if is_illegal && self.verifies() {
             let (method, class) = (text(name), self.shown_name());
-            return Err(self.malformed(format!("Method {method} in class {class} has illegal modifiers: 0x{bits:X}")));
+            return Err(self
+                .malformed(format!("Method {method} in class {class} has illegal modifiers: 0x{bits:X}"))
+                .about_metadata());
         }
         Ok(flags)
     }

@@ -222,6 +222,7 @@ impl Fault {
             NotFound { .. } | Thrown { .. } | Refused(_) | Security { .. } | Circular(_) | TooDeep => Phase::Load,
             TooManyDimensions(_) | Duplicate { .. } | ConstraintOnLoad { .. } => Phase::Load,
             Format { error, .. } if error.kind() == FormatErrorKind::WrongName => Phase::Load,
+            Format { error, .. } if error.is_metadata() => Phase::Metadata,
             Format { .. } => Phase::Format,
             WrongSupertypeKind { .. } | FinalSuperclass { .. } | Sealed { .. } => Phase::Metadata,
             SupertypeDenied { .. } | FinalOverridden { .. } => Phase::Metadata,

@@ -61,6 +61,12 @@ impl Checker<'_, '_> {
     }
 
     #[cold]
+    pub(super) fn with_context(&self, mut fault: Box<Fault>) -> Box<Fault> {
+        fault.context = Some(FrameView::of(self.env.names, self.locals, &self.stack[..self.depth_before]));
+        fault
+    }
+
+    #[cold]
     pub(super) fn bad_code(&self, text: impl Display) -> Box<Fault> {
         self.fault(text, "Error exists in the bytecode")
     }

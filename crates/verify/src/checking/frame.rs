@@ -46,12 +46,23 @@ impl Checker<'_, '_> {
         if self.env.is_assignable(top, expected)? { Ok(top) } else { Err(self.bad_operand(Origin::Implied(expected))) }
     }
 
+    /// Pops an operand whose type the opcode gives. If both of its slots are wrong, HotSpot reports the lower.
     #[inline(always)]
     pub(super) fn pop(&mut self, expected: Type) -> Checked<Type> {
+        if !expected.is_wide() {
+            return self.pop_slot(expected);
+        }
+        let upper = self.pop_slot(expected.second_half());
+        self.pop_slot(expected).and(upper).map(|_| expected)
+    }
+
+    /// Pops a field's value. If both of its slots are wrong, HotSpot reports the upper.
+    #[inline(always)]
+    pub(super) fn pop_value(&mut self, expected: Type) -> Checked {
         if expected.is_wide() {
             self.pop_slot(expected.second_half())?;
         }
-        self.pop_slot(expected)
+        self.pop_slot(expected).map(drop)
     }
 
     #[inline(always)]

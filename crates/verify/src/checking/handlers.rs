@@ -95,7 +95,8 @@ impl Checker<'_, '_> {
             if !std::mem::replace(&mut seen[usize::from(instruction.pc)], true) {
                 self.env.spend(16 * (1 + self.catches.len()))?;
                 pending.extend(covering(instruction.pc).chain(instruction.targets()));
-                if !matches!(instruction.opcode.flow(), Flow::Jump | Flow::Switch | Flow::Throw) {
+                // HotSpot also follows the instruction after a switch.
+                if !matches!(instruction.opcode.flow(), Flow::Jump | Flow::Throw) {
                     pending.push(instruction.next_pc().into());
                 }
             }

@@ -19,7 +19,7 @@ impl Checker<'_, '_> {
         let value = self.env.field_type(descriptor);
         match opcode {
             Opcode::Getstatic => return self.push(value),
-            Opcode::Putstatic => return self.pop(value).map(drop),
+            Opcode::Putstatic => return self.pop_value(value),
             _ => {}
         }
         let class = self.env.class(class);
@@ -31,7 +31,7 @@ impl Checker<'_, '_> {
             self.check_protected(opcode, index, object)?;
             return self.push(value);
         }
-        self.pop(value)?;
+        self.pop_value(value)?;
         let mut object = self.pop_any()?;
         if object == Type::UNINITIALIZED_THIS && self.env.is_own_field(index) {
             object = self.env.this;

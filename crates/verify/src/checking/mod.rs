@@ -11,7 +11,7 @@ mod stack_map;
 
 use tenon_classfile::{Code, MethodInfo, Pc, PoolIndex};
 
-use crate::environment::{Environment, KEPT};
+use crate::environment::Environment;
 use crate::fault::Checked;
 use crate::types::Type;
 use crate::{FrameView, Trace};
@@ -63,7 +63,7 @@ pub(crate) fn check<'a>(
     code: &Code<'a>,
     trace: Option<&mut Trace>,
 ) -> Checked {
-    env.spend(1)?;
+    env.start_method()?;
     let Buffers { locals, stack, marks, map, catches } = buffers;
     locals.clear();
     let result = env.arguments(method, locals);
@@ -105,7 +105,7 @@ impl Checker<'_, '_> {
                     checker.pc,
                     FrameView::of(checker.env.names, checker.locals, &checker.stack[..checker.depth]),
                 ));
-                checker.env.spend(16 * KEPT * (checker.locals.len() + checker.depth))
+                checker.env.keep(16 * (checker.locals.len() + checker.depth))
             }),
         }
     }
@@ -124,7 +124,7 @@ impl Checker<'_, '_> {
                 None => {}
             }
             observe(self)?;
-            falls_through = self.instruction(byte)?;
+            falls_through = self.instruction(byte).map_err(|fault| self.with_context(fault))?;
             self.check_handlers_if_due()?;
             pc += layout::length(bytes, pc);
         }

@@ -8,7 +8,7 @@ use tenon_classfile::{Opcode, Pc, Tag};
 use super::Checker;
 use super::faults::{Edge, Mismatch};
 use super::layout::Mark;
-use crate::environment::KEPT;
+
 use crate::fault::{Cause, Checked, Fault};
 use crate::types::Type;
 
@@ -121,7 +121,7 @@ impl Checker<'_, '_> {
             }
             FrameKind::Append(count) => {
                 if frame.locals.1 != end {
-                    self.env.spend(KEPT * self.map.locals(frame).len())?;
+                    self.env.keep(self.map.locals(frame).len())?;
                     self.map.locals.extend_from_within(frame.locals.0 as usize..frame.locals.1 as usize);
                     frame.locals.0 = end;
                 }

@@ -4,7 +4,7 @@ use tenon_classfile::{Flow, Instruction, Operand};
 
 use super::state::{Frame, Locals, Stack};
 use super::{Inferrer, Number, refuse, require};
-use crate::environment::KEPT;
+
 use crate::fault::Checked;
 use crate::types::Type;
 
@@ -81,7 +81,7 @@ impl Inferrer<'_, '_> {
 
     /// Each part of the result is the old one itself unless it has changed.
     fn merge_frames(&mut self, old: Frame, new: Frame) -> Checked<Frame> {
-        self.env.spend(KEPT)?;
+        self.env.spend(8)?;
         Ok(Frame {
             stack: if old.stack == new.stack { old.stack } else { self.merge_stacks(old.stack, new.stack)? },
             locals: if old.locals == new.locals { old.locals } else { self.merge_locals(old.locals, new.locals)? },
@@ -105,7 +105,7 @@ impl Inferrer<'_, '_> {
         if accepted {
             return Ok(old);
         }
-        self.env.spend(3 * KEPT * old_depth as usize)?;
+        self.env.keep(3 * old_depth as usize)?;
         self.operands.clear();
         for (old, new) in self.store.values(old).zip(self.store.values(new)) {
             let merged = self.env.merge(old, new)?;
@@ -142,7 +142,7 @@ impl Inferrer<'_, '_> {
     /// A copy of at least `count` slots, and those slots for changing.
     #[inline]
     pub(super) fn copy_locals(&mut self, locals: Locals, count: u32) -> Checked<(Locals, &mut [Type])> {
-        self.env.spend(KEPT * locals.count.max(count) as usize)?;
+        self.env.keep(locals.count.max(count) as usize)?;
         Ok(self.store.copy(locals, count))
     }
 
@@ -159,7 +159,7 @@ impl Inferrer<'_, '_> {
 
     #[inline]
     pub(super) fn map_stack(&mut self, stack: Stack, change: impl Fn(Type) -> Type) -> Checked<Stack> {
-        self.env.spend(3 * KEPT * self.store.depth(stack) as usize)?;
+        self.env.keep(3 * self.store.depth(stack) as usize)?;
         self.operands.clear();
         self.operands.extend(self.store.values(stack).map(change));
         let is_same = self.store.values(stack).eq(self.operands.iter().copied());

@@ -14,8 +14,8 @@ use std::fmt::Display;
 
 use tenon_classfile::{Code, MethodInfo};
 
-use crate::environment::{Environment, KEPT};
-use crate::fault::{Cause, Checked, Fault, Snapshot};
+use crate::environment::Environment;
+use crate::fault::{Cause, Checked, Fault};
 use crate::types::Type;
 use crate::{FrameView, Trace};
 use decoding::{Catch, Step};
@@ -71,7 +71,7 @@ pub(crate) fn infer<'a>(
     code: &Code<'a>,
     trace: Option<&mut Trace>,
 ) -> Checked {
-    env.spend(1)?;
+    env.start_method()?;
     let Buffers { steps, numbers, catches, frames, changed, store, operands } = buffers;
     store.clear();
     frames.clear();
@@ -96,7 +96,10 @@ impl Inferrer<'_, '_> {
 
         let mut from = 0;
         while let Some(number) = self.next_changed(from).or_else(|| self.next_changed(0)) {
-            self.env.spend(KEPT + if number < from { self.changed.len() } else { 0 })?;
+            self.env.spend(8 + if number < from { self.changed.len() } else { 0 })?;
+
+            // For the values that it pushes: seldom more than one, in a node the size of three slots.
+            self.env.keep(4)?;
             self.changed[number / 64] &= !(1 << (number % 64));
             if let Some(before) = self.frames[number] {
                 self.visit(number as Number, before).map_err(|fault| self.locate(fault, number, before))?;
@@ -130,9 +133,8 @@ impl Inferrer<'_, '_> {
 
     #[cold]
     fn locate(&self, mut fault: Box<Fault>, number: usize, frame: Frame) -> Box<Fault> {
-        let pc = self.steps[number].pc;
-        fault.found = Some(Snapshot { pc, this_is_uninitialized: frame.this_is_uninitialized, view: self.view(frame) });
-        fault.at(pc)
+        fault.context = Some(self.view(frame));
+        fault.at(self.steps[number].pc)
     }
 
     fn trace(&mut self, trace: &mut Trace) -> Checked {
@@ -140,7 +142,7 @@ impl Inferrer<'_, '_> {
         for number in 0..self.frames.len() {
             if let Some(frame) = self.frames[number] {
                 let view = self.view(frame);
-                self.env.spend(16 * KEPT * (view.locals.len() + view.stack.len()))?;
+                self.env.keep(16 * (view.locals.len() + view.stack.len()))?;
                 trace.push((self.steps[number].pc, view));
             }
         }

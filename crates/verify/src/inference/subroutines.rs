@@ -4,7 +4,7 @@ use tenon_classfile::Flow;
 
 use super::state::{Calls, Frame};
 use super::{Inferrer, Number, refuse, require};
-use crate::environment::KEPT;
+
 use crate::fault::Checked;
 use crate::types::Type;
 
@@ -25,7 +25,7 @@ impl Subroutine {
 impl Inferrer<'_, '_> {
     fn copy_calls(&mut self, calls: Calls) -> Checked<Vec<Subroutine>> {
         let subroutines = self.store.subroutines(calls);
-        self.env.spend(KEPT * (subroutines.len() + 1) * (16 + usize::from(self.code.max_locals) / 32))?;
+        self.env.keep((subroutines.len() + 1) * (16 + usize::from(self.code.max_locals) / 32))?;
         Ok(subroutines.to_vec())
     }
 
