@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tenon_classfile::{ClassFile, Constant, Pc, Pool, PoolIndex, dotted, text};
+use tenon_classfile::{ClassFile, Constant, Pc, Pool, PoolIndex, text};
 
 use crate::{Cause, Event, Place, Step, Trace};
 
@@ -51,8 +51,8 @@ impl Trace {
         match (&event.step, event.class) {
             (Step::Resolve(Some(index)), Some(class)) => write_constant(out, self[class].file.pool(), *index),
             (Step::Resolve(None), _) => out.push_str("a call site"),
-            (Step::Request(name, loader), _) => out.extend([&dotted(name), " from ", &self.loaders[*loader].label]),
-            (Step::Load(name), None) => out.push_str(&dotted(name)),
+            (Step::Request(name, loader), _) => write_name(out, name).extend([" from ", &self.loaders[*loader].label]),
+            (Step::Load(name), None) => _ = write_name(out, name),
             (_, class) => out.extend(class.map(|class| &*self[class].name)),
         }
     }
@@ -64,7 +64,10 @@ impl Trace {
             matches!((&parent.step, &event.step), (Step::Request(asked, _), Step::Load(name)) if asked == name)
         });
         match (&request.unwrap_or(event).cause, &event.step) {
-            (Cause::Supertype(name), _) => out.extend(["a supertype of ", &dotted(name)]),
+            (Cause::Supertype(name), _) => {
+                out.push_str("a supertype of ");
+                write_name(out, name);
+            }
             (&Cause::Verification(class), _) => out.extend(["the verifier compares types in ", &self[class].name]),
             (&Cause::Resolution(class), _) => out.extend([&self[class].name, " refers to it"]),
             (&Cause::NestHost(class), _) => out.extend(["the nest host of ", &self[class].name]),
@@ -79,11 +82,17 @@ impl Trace {
 
 fn write_constant(out: &mut String, pool: Pool<'_>, index: PoolIndex) {
     match (pool.member_ref(index), pool.get(index)) {
-        (Some(member), _) => out.extend([&dotted(member.class_name), ".", &text(member.signature.name)]),
-        (_, Constant::Class { name }) => out.push_str(&dotted(pool.utf8(name))),
+        (Some(member), _) => write_name(out, member.class_name).extend([".", &text(member.signature.name)]),
+        (_, Constant::Class { name }) => _ = write_name(out, pool.utf8(name)),
         (_, Constant::MethodHandle { reference, .. }) => write_constant(out, pool, reference),
         _ => {
             let _infallible = write!(out, "{:?} #{index}", pool.tag(index));
         }
     }
+}
+
+/// Appends an internal name with dots.
+fn write_name<'a>(out: &'a mut String, name: &[u8]) -> &'a mut String {
+    out.extend(text(name).chars().map(|character| if character == '/' { '.' } else { character }));
+    out
 }

@@ -8,12 +8,18 @@ const classes = data.classes.map(([name, loader, source]) => ({ name, loader: lo
 const threads = data.threads.map((name) => ({ name, rows: [] }));
 const events = [];
 
-for (const [step, thread, parent, index, start, duration, subject, cause, at, caller, outcome] of data.events) {
-  const event = { step: data.steps[step], thread: threads[thread], parent: events[parent], of: classes[index], start, duration, subject, cause, at, caller, outcome, own: duration };
-  event.depth = event.parent ? event.parent.depth + 1 : 0;
+for (let i = 0, clock = 0, { events: row, texts } = data; i < row.length; i += 11) {
+  const parent = row[i + 2] ? events[events.length - row[i + 2]] : null;
+  const duration = row[i + 5] / 10;
+  clock += row[i + 4];
+  const event = {
+    step: data.steps[row[i]], thread: threads[row[i + 1]], parent, of: row[i + 3] < 0 ? null : classes[row[i + 3]],
+    start: clock / 10, duration, own: duration, depth: parent ? parent.depth + 1 : 0,
+    subject: texts[row[i + 6]], cause: texts[row[i + 7]], at: texts[row[i + 8]], caller: texts[row[i + 9]], outcome: texts[row[i + 10]],
+    initializer: parent?.step === "initialize" ? parent : parent?.initializer,
+  };
   (event.thread.rows[event.depth] ??= []).push(event);
   event.of?.events.push(event);
-  event.initializer = event.parent?.step === "initialize" ? event.parent : event.parent?.initializer;
   if (event.step === "initialize" && event.initializer) event.initializer.own -= duration;
   if (event.step === "unload") event.of.loader.unloaded++;
   events.push(event);

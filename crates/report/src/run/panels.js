@@ -33,7 +33,7 @@ function explain(it, fallback) {
   const life = it?.events.filter((event) => event.step !== "resolve" && event.step !== "request") ?? [];
   if (life.length) parts.push(element("h3", "", "Its life"));
   for (const event of life.slice(0, MAX_ROWS)) {
-    const place = event.step === "initialize" || event.step === "wait" ? `${event.cause} ${event.at}` : "";
+    const place = event.step === "initialize" || event.step === "wait" ? [event.cause, event.caller || event.at].filter(Boolean).join(", at ") : "";
     parts.push(describe({ ...event, subject: `at ${time(event.start)} for ${time(event.duration)} in "${event.thread.name}"` }, place));
   }
   byId("why").className = "";

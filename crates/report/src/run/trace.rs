@@ -3,9 +3,12 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use tenon_trace::{Event, Place, Step, Trace};
+use hashbrown::HashMap;
+use tenon_trace::{Event, Step, Trace};
 
 use crate::html::{Text, page};
+
+const HEX: &[u8; 16] = b"0123456789abcdef";
 
 /// JSON that is safe inside a `<script>` element too.
 #[derive(Default)]
@@ -41,7 +44,14 @@ impl Json {
         if text.bytes().fold(false, |any, byte| any | is_special(byte)) {
             for byte in text.bytes() {
                 match is_special(byte) {
-                    true => self.bytes.extend(format!("\\u{byte:04x}").bytes()),
+                    true => self.bytes.extend([
+                        b'\\',
+                        b'u',
+                        b'0',
+                        b'0',
+                        HEX[usize::from(byte >> 4)],
+                        HEX[usize::from(byte & 15)],
+                    ]),
                     false => self.bytes.push(byte),
                 }
             }
@@ -58,10 +68,6 @@ impl Json {
         text.clear();
         self.scratch = text;
         self
-    }
-
-    fn place(&mut self, before: &str, trace: &Trace, place: Option<Place>) -> &mut Self {
-        self.words(before, |out| place.into_iter().for_each(|place| trace.write_place(out, place)))
     }
 
     /// Writes each item, with commas between them.
@@ -121,8 +127,8 @@ pub fn write_trace_json(out: &mut impl Write, trace: &Trace) -> io::Result<()> {
             json.string(r#","source":"#, &class.source);
         }
         for (key, place) in [(r#","at":"#, event.place), (r#","caller":"#, event.caller)] {
-            if place.is_some() {
-                json.place(key, trace, place);
+            if let Some(place) = place {
+                json.words(key, |out| trace.write_place(out, place));
             }
         }
         if !outcome(event).is_empty() {
@@ -148,15 +154,44 @@ pub fn write_trace_html(out: &mut impl Write, trace: &Trace, program: &str) -> i
         json.raw(r#"],"classes":["#).list(out, &trace.classes, |json, _, class| {
             json.string("[", &class.name).number(",", class.loader).string(",", &class.source).raw("]");
         })?;
-        json.raw(r#"],"events":["#).list(out, &trace.events, |json, _, event| {
-            json.number("[", event.step.number()).number(",", event.thread).position(",", event.parent);
-            json.position(",", event.class.map(|class| class.0 as usize));
-            json.microseconds(",", event.start).microseconds(",", duration(trace, event));
-            json.words(",", |out| trace.write_subject(out, event)).words(",", |out| trace.write_cause(out, event));
-            json.place(",", trace, event.place).place(",", trace, event.caller).string(",", outcome(event)).raw("]");
-        })?;
+        let texts = write_events(out, json.raw(r#"],"events":["#), trace)?;
+        json.raw(r#"],"texts":["#).list(out, &texts, |json, _, text| _ = json.string("", text))?;
         json.raw("]}</script>\n").flush(out)?;
         let scripts = [include_str!("model.js"), include_str!("timeline.js"), include_str!("panels.js")];
         writeln!(out, "<script>\n\"use strict\";\n{}</script>", scripts.concat())
     })
+}
+
+/// Writes each event as eleven numbers, which `model.js` reads, and gives the texts that they index.
+fn write_events(out: &mut impl Write, json: &mut Json, trace: &Trace) -> io::Result<Vec<String>> {
+    let (mut texts, mut text, mut clock) = (HashMap::<String, usize>::new(), String::new(), 0);
+    let mut intern = |write: &dyn Fn(&mut String)| {
+        text.clear();
+        write(&mut text);
+        let next = texts.len() + 1;
+        if text.is_empty() { 0 } else { *texts.entry_ref(&text).or_insert(next) }
+    };
+    let mut is_parent = vec![false; trace.events.len()];
+    trace.events.iter().filter_map(|event| event.parent).for_each(|parent| is_parent[parent] = true);
+    let tenths = |time: Duration| (time.as_nanos() / 100) as i64;
+    json.list(out, &trace.events, |json, position, event| {
+        json.number("", event.step.number()).number(",", event.thread);
+        json.number(",", event.parent.map_or(0, |parent| position - parent));
+        json.position(",", event.class.map(|class| class.0 as usize));
+        json.number(",", tenths(event.start) - std::mem::replace(&mut clock, tenths(event.start)));
+        json.number(",", tenths(duration(trace, event))).number(",", intern(&|out| trace.write_subject(out, event)));
+        // Most events are resolutions that load nothing. They explain no class, so the page does without their details.
+        if matches!(event.step, Step::Resolve(_)) && !is_parent[position] && outcome(event).is_empty() {
+            json.raw(",0,0,0,0");
+            return;
+        }
+        json.number(",", intern(&|out| trace.write_cause(out, event)));
+        for place in [event.place, event.caller] {
+            json.number(",", intern(&|out| place.into_iter().for_each(|place| trace.write_place(out, place))));
+        }
+        json.number(",", intern(&|out| out.push_str(outcome(event))));
+    })?;
+    let mut ordered = vec![String::new(); texts.len() + 1];
+    texts.into_iter().for_each(|(text, index)| ordered[index] = text);
+    Ok(ordered)
 }

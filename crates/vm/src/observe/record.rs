@@ -226,5 +226,7 @@ fn is_defining(thread: &Thread) -> bool {
 fn is_loading(frame: &Activation) -> bool {
     let class = frame.method.holder;
     let helpers = [&b"java/net/URLClassLoader$"[..], b"java/security/AccessController", b"java/lang/System$"];
-    class.is_subtype(vm().known().class_loader) || helpers.iter().any(|prefix| class.name().starts_with(prefix))
+    let is_lookup = class.is_privileged() || frame.method.name().ends_with(b"Class");
+    is_lookup && class.is_subtype(vm().known().class_loader)
+        || helpers.iter().any(|prefix| class.name().starts_with(prefix))
 }
