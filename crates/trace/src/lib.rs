@@ -12,7 +12,7 @@ pub use findings::{Definition, Leak, Waiter};
 use tenon_classfile::{ClassFile, Pc, PoolIndex};
 pub use wording::write_place;
 
-/// Every step that was recorded, in the order of their starts.
+/// Every step that was recorded, each after those that its thread began before it.
 #[derive(Debug, Default)]
 pub struct Trace {
     /// The loaders, each after its parent.

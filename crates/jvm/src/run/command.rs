@@ -106,6 +106,7 @@ impl Command {
         match &*name {
             "--jdk" => self.jdk = Some(value("a folder")?.into()),
             "--trace" => self.requests.trace = Some(value("a file")?.into()),
+            "--trace-jdk" => self.requests.traces_jdk = true,
             "--leaks" => self.requests.leaks = true,
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(value("class path specification")?),
             "-m" | "--module" => self.launch.main = Some(Main::Module(value("module name")?)),

@@ -19,6 +19,8 @@ use super::postmortem::Postmortem;
 pub(super) struct Requests {
     /// `--trace`.
     pub(super) trace: Option<PathBuf>,
+    /// `--trace-jdk`.
+    pub(super) traces_jdk: bool,
     /// `--leaks`.
     pub(super) leaks: bool,
 }
@@ -45,7 +47,7 @@ impl Requests {
     pub(super) fn start(self, settings: &Settings, launch: &Launch, jdk: &Path) -> Result<(), Refusal> {
         let trace = self.trace.map(|path| TraceFile::create(path, launch)).transpose()?;
         if trace.is_some() {
-            tenon_vm::start_trace();
+            tenon_vm::start_trace(self.traces_jdk);
         }
         let (postmortem, main_thread_locals) = (Postmortem::new(settings, launch, jdk), OnceLock::new());
         tenon_vm::observe(Watch {

@@ -54,6 +54,10 @@ fn the_trace_has_each_step_with_its_cause() {
     assert!(event("initialize Base")["dur"].as_f64().unwrap() >= 300_000.0);
     assert_ne!(event("wait Slow")["tid"], event("initialize Slow")["tid"]);
 
+    project.tenon("run --trace all.json --trace-jdk -cp host Host").ends(3, "");
+    let has_plain = |name| fs::read_to_string(project.path(name)).unwrap().contains("resolve java.lang.String.coder\"");
+    assert_eq!(["t.json", "all.json"].map(has_plain), [false, true]);
+
     project.tenon("run --trace t.html -cp host Host").ends(3, "");
     let page = fs::read_to_string(project.path("t.html")).unwrap();
     assert_eq!(page.matches("</script>").count(), page.matches("<script").count());

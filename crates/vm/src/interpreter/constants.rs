@@ -8,7 +8,7 @@ use tenon_classfile::{Constant, MemberRef, Opcode, Pc, Pool, PoolIndex};
 use tenon_heap::Root;
 use tenon_link::Field;
 
-use crate::observe::record::{self, Step};
+use crate::observe::record;
 use crate::{ClassRef, Handle, MethodRef, Result, RuntimeClass, RuntimeMethod, Thread, Value, vm};
 
 /// A linked `invokedynamic`, or a linked call of a method or variable handle.
@@ -78,7 +78,7 @@ impl Thread {
                     Key::Constant(index) | Key::Call(index, _) | Key::Handle(index) => Some(index),
                     Key::CallSite(..) => None,
                 };
-                let outcome = record::step(Step::Resolve(constant), class, || self.scope(resolve))
+                let outcome = record::resolution(self, (class, constant), |t| t.scope(resolve))
                     .or_else(|thrown| self.remembered_failure(class, thrown))?;
                 let recorded = class.constants.0.lock().entry(key).or_insert(outcome.clone()).clone();
                 if let (Resolved::Failed(mine), Resolved::Failed(_)) = (outcome, &recorded) {

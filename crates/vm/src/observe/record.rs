@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use hashbrown::HashMap;
 use parking_lot::Mutex;
+use tenon_classfile::PoolIndex;
 use tenon_link::{Class, Loader, LoaderId};
 pub(crate) use tenon_trace::Step;
 use tenon_trace::{Cause, ClassIndex, ClassRecord, Event, LoaderRecord, Place, Trace};
 
-use crate::{Activation, Thread, vm};
+use crate::{Activation, ClassRef, Thread, vm};
 
 /// The most events in a trace, which then takes about half a gigabyte.
 const MAX_EVENTS: usize = 4_000_000;
@@ -18,6 +20,7 @@ const MAX_EVENTS: usize = 4_000_000;
 const MAX_FRAMES: usize = 64;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
+static IS_COMPLETE: AtomicBool = AtomicBool::new(false);
 static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
 
 #[derive(Default)]
@@ -34,16 +37,20 @@ struct Recorder {
 enum Open {
     /// An event, unless the trace was full.
     Event(Option<usize>),
-    /// The initialization of the supertypes of the class with this name.
-    Supertypes(Box<[u8]>),
+    /// A resolution in the JDK. Most lead to nothing, so it becomes an event only if it does, or fails.
+    Pending(Option<PoolIndex>, ClassRef, Option<Activation>, Duration),
+    /// The initialization of this class's supertypes.
+    Supertypes(ClassRef),
 }
 
 thread_local! {
     static OPEN: RefCell<Vec<Open>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Starts to record. Call it before the VM is made.
-pub fn start_trace() {
+/// Starts to record. Call it before the VM is made. Unless the trace is to be `complete`, it leaves out the resolutions
+/// in the JDK's own classes that succeed and set nothing off, which are most of all steps.
+pub fn start_trace(complete: bool) {
+    IS_COMPLETE.store(complete, Relaxed);
     *RECORDER.lock() = Some(Recorder::default());
     IS_ON.store(true, Relaxed);
 }
@@ -68,7 +75,7 @@ fn record(action: impl FnOnce(&mut Recorder, &mut Vec<Open>)) {
 pub(crate) fn begin(step: Step, class: &Class) {
     record(|recorder, open| {
         let cause = match (&step, open.last()) {
-            (Step::Initialize, Some(Open::Supertypes(name))) => Cause::Supertype(name.clone()),
+            (Step::Initialize, Some(Open::Supertypes(subclass))) => Cause::Supertype(subclass.name().into()),
             _ => Cause::Use,
         };
         let class = recorder.class(class);
@@ -120,6 +127,25 @@ pub(crate) fn step<T, E>(step: Step, class: &Class, body: impl FnOnce() -> Resul
     outcome
 }
 
+/// Runs the resolution of a constant, or of a call site.
+#[inline]
+pub(crate) fn resolution<T, E>(
+    thread: &mut Thread,
+    (class, constant): (ClassRef, Option<PoolIndex>),
+    body: impl FnOnce(&mut Thread) -> Result<T, E>,
+) -> Result<T, E> {
+    if !IS_ON.load(Relaxed) || IS_COMPLETE.load(Relaxed) || !class.is_privileged() {
+        return step(Step::Resolve(constant), class, || body(thread));
+    }
+    let pending = Open::Pending(constant, class, thread.frames().next(), vm().started.elapsed());
+    OPEN.with_borrow_mut(|open| open.push(pending));
+    let outcome = body(thread);
+    if OPEN.with_borrow_mut(|open| open.pop_if(|it| outcome.is_ok() && matches!(it, Open::Pending(..))).is_none()) {
+        end(outcome.is_ok());
+    }
+    outcome
+}
+
 /// Records a step that takes no time.
 #[inline]
 pub(crate) fn instant(step: Step, class: &Class) {
@@ -129,8 +155,8 @@ pub(crate) fn instant(step: Step, class: &Class) {
 
 /// Initializes a class's supertypes, which then have it as their cause.
 #[inline]
-pub(crate) fn for_subclass<T>(class: &Class, body: impl FnOnce() -> T) -> T {
-    record(|_, open| open.push(Open::Supertypes(class.name().into())));
+pub(crate) fn for_subclass<T>(class: ClassRef, body: impl FnOnce() -> T) -> T {
+    record(|_, open| open.push(Open::Supertypes(class)));
     let outcome = body();
     end(true);
     outcome
@@ -145,21 +171,50 @@ pub(crate) fn forget(class: &Class) {
 impl Recorder {
     fn begin(&mut self, open: &mut Vec<Open>, step: Step, class: Option<ClassIndex>, cause: Cause) {
         let is_of_array = class.is_none() && !matches!(step, Step::Load(_) | Step::Request(..));
-        let is_full = self.trace.events.len() == MAX_EVENTS;
-        // SAFETY: the thread is the calling one, which is in the VM, and it is only read.
-        let Some(thread) = unsafe { Thread::current().as_ref() }.filter(|_| !is_of_array && !is_full) else {
-            self.trace.dropped += usize::from(is_full);
-            return open.push(Open::Event(None));
-        };
-        let parent = open.iter().rev().find_map(|open| if let Open::Event(index) = open { *index } else { None });
-        let [place, caller] = culprits(thread, &step).map(|frame| self.place(frame?));
-        let (thread, start) = (self.thread(thread), vm().started.elapsed());
-        open.push(Open::Event(Some(self.trace.events.len())));
+        let event = current().filter(|_| !is_of_array).and_then(|thread| {
+            self.settle(open);
+            let frames = culprits(thread, &step);
+            self.add(open, step, class, cause, frames, vm().started.elapsed())
+        });
+        open.push(Open::Event(event));
+    }
+
+    /// Makes events of the resolutions that are pending.
+    fn settle(&mut self, open: &mut [Open]) {
+        for position in 0..open.len() {
+            if let Open::Pending(constant, class, frame, start) = open[position] {
+                let (step, class) = (Step::Resolve(constant), self.class(class));
+                open[position] =
+                    Open::Event(self.add(&open[..position], step, class, Cause::Use, [frame, None], start));
+            }
+        }
+    }
+
+    /// Adds an event that is a part of the innermost of `outer`, unless the trace is full.
+    fn add(
+        &mut self,
+        outer: &[Open],
+        step: Step,
+        class: Option<ClassIndex>,
+        cause: Cause,
+        frames: [Option<Activation>; 2],
+        start: Duration,
+    ) -> Option<usize> {
+        if self.trace.events.len() == MAX_EVENTS {
+            self.trace.dropped += 1;
+            return None;
+        }
+        let parent = outer.iter().rev().find_map(|open| if let Open::Event(index) = open { *index } else { None });
+        let ([place, caller], thread) = (frames.map(|frame| self.place(frame?)), self.thread(current()?));
         let event = Event { step, class, cause, thread, parent, start, duration: None, failed: false, place, caller };
         self.trace.events.push(event);
+        Some(self.trace.events.len() - 1)
     }
 
     fn end(&mut self, open: &mut Vec<Open>, succeeded: bool, class: Option<ClassIndex>) {
+        if !succeeded {
+            self.settle(open);
+        }
         if let Some(Open::Event(Some(index))) = open.pop() {
             let event = &mut self.trace.events[index];
             event.duration = Some(vm().started.elapsed() - event.start);
@@ -203,6 +258,11 @@ impl Recorder {
         self.trace.loaders.push(LoaderRecord { label: loader.label().into(), parent });
         self.trace.loaders.len() - 1
     }
+}
+
+fn current<'a>() -> Option<&'a Thread> {
+    // SAFETY: the thread is the calling one, which is in the VM, and it is only read before the hook returns.
+    unsafe { Thread::current().as_ref() }
 }
 
 /// The frame that set a step off and, if that is the JDK's, the application's innermost.
