@@ -22,7 +22,6 @@ mod settings;
 
 pub use boot::run;
 pub use declare::is_supplied;
-pub use jni::exports::SUPERSEDED;
 pub use lang::system::physical_memory;
 pub use settings::{Agent, Assertions, Launch, Log, Main, Query, Settings, Stream};
 

@@ -138,6 +138,9 @@ impl Command {
     /// Works out the VM's settings for a JDK of this feature release.
     pub(super) fn settle(mut self, release: u16) -> Result<(Settings, Launch), Refusal> {
         let mut class_path = self.class_path.or_else(|| env::var_os("CLASSPATH")).map(|path| expand_wildcards(&path));
+        if matches!(self.launch.main, Some(Main::Class(_) | Main::Source(_))) {
+            class_path.get_or_insert_with(|| ".".into());
+        }
         if let Some(Main::Source(file)) = &mut self.launch.main {
             let class = if release >= 22 { "SourceLauncher" } else { "Main" };
             let launcher = format!("jdk.compiler/com.sun.tools.javac.launcher.{class}");

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 /// What references of 32 bits can reach, less the room for the collector's own spaces.
-const LARGEST_HEAP: u64 = 24 << 30;
+const LARGEST_HEAP: u64 = 30 << 30;
 /// With little memory, the heap takes half of it up to this size, as HotSpot's does.
 const MODEST_HEAP: u64 = 126 << 20;
 

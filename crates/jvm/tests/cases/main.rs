@@ -48,6 +48,9 @@ fn judge(case: &Case, project: &Project) -> Vec<String> {
     // A deadlock would only be waited for.
     if !matches!(case.expect, Expect::Deadlock) {
         expect("HotSpot", project.java(&java), has_run);
+        if cfg!(vm) {
+            expect("tenon run", project.tenon(&format!("run {java}")), has_run);
+        }
     }
     problems
 }

@@ -8,10 +8,11 @@ use tenon_classfile::{ClassFile, MethodFlags, Rules, text};
 
 use crate::JDK;
 
-const MANUAL: &str = include_str!("../../../../docs/run.md");
 /// Classes whose natives the VM's core carries out.
 const IN_THE_CORE: [&str; 3] =
     ["java/lang/invoke/MethodHandle", "java/lang/invoke/MethodHandleNatives", "java/lang/invoke/VarHandle"];
+/// Its library registers its natives, rather than exporting them.
+const REGISTERED: &str = "java/nio/MappedMemoryUtils";
 
 fn libraries() -> Vec<PathBuf> {
     let files = std::fs::read_dir(JDK.home().join("lib")).unwrap().map(|entry| entry.unwrap().path());
@@ -37,6 +38,7 @@ fn every_import_from_libjvm_is_exported() {
 #[test]
 fn every_native_left_to_the_vm_is_supplied_or_in_the_manual() {
     let defined = symbols("--defined-only", &libraries());
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/run.md")).unwrap();
     let mut missing = BTreeSet::new();
     for module in ["java.base", "java.management", "jdk.management", "java.instrument"] {
         for entry in JDK.image().entries(module).iter().filter(|it| it.ends_with(b".class") && it.contains(&b'/')) {
@@ -49,10 +51,14 @@ fn every_native_left_to_the_vm_is_supplied_or_in_the_manual() {
                 let is_in_library = defined.range(symbol.clone()..).next().is_some_and(|it| it.starts_with(&symbol));
                 let simple = class.rsplit('/').next().unwrap();
                 let is_named =
-                    [format!("`{simple}.{name}`"), format!("`{simple}.*`")].iter().any(|it| MANUAL.contains(it));
+                    [format!("`{simple}.{name}`"), format!("`{simple}.*`")].iter().any(|it| manual.contains(it));
                 let is_served =
                     tenon_natives::is_supplied(JDK.feature(), &class, &name) || IN_THE_CORE.contains(&&*class);
-                if !(is_served || is_named || is_in_library && is_self_sufficient(module, &class, &name)) {
+                if !(is_served
+                    || class == REGISTERED
+                    || is_named
+                    || is_in_library && is_self_sufficient(module, &class, &name))
+                {
                     missing.insert(format!("{simple}.{name}"));
                 }
             }

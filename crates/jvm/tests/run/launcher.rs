@@ -21,7 +21,7 @@ static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         printf -- '-Dp="from a file"\r\n-cp classes # a comment\r\n' > options
         cp "$SOURCES/Echo.java" .
         "$JDK/bin/javac" -d classes module-info.java Echo.java
-        "$JDK/bin/java" -m jdk.compiler -encoding UTF-8 -d . "$SOURCES/Native.java"
+        "$JDK/bin/javac" -encoding UTF-8 -d . "$SOURCES/Native.java"
         "$JDK/bin/jar" cfm lib/echo.jar manifest -C classes echo
         cc -shared -fPIC -I"$JDK/include" -I"$JDK/include/linux" -o libnative.so "$SOURCES/native.c"
     "#;

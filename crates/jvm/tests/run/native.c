@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define J(function, ...) (*env)->function(env, ##__VA_ARGS__)
+#define J(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 
 static JavaVM *vm;
 

@@ -15,7 +15,8 @@ struct Plan {
 natives! {
     "jdk/internal/foreign/abi/NativeEntryPoint" {
         registerNatives(_) => Ok(());
-        makeDowncallStub(t, _: Handle, _: Handle, arguments: Handle, results: Handle, _: bool, _: i32, leaves_java: bool) => {
+        makeDowncallStub(t, _: Handle, _: Handle, arguments: Handle, results: Handle, _: bool, _: i32,
+            leaves_java: bool) => {
             let plan = Plan { arguments: Storage::all(t, arguments)?, results: Storage::all(t, results)?, leaves_java };
             Ok(Box::into_raw(Box::new(plan)).expose_provenance() as i64)
         };

@@ -71,16 +71,26 @@ mod atomic {
 
     natives! {
         "jdk/internal/misc/Unsafe" {
-            getReference | getReferenceVolatile(t, _: Handle, base: Handle, at: i64) => Ok(base.get_object(t, at as usize));
+            getReference | getReferenceVolatile(t, _: Handle, base: Handle, at: i64) => {
+                Ok(base.get_object(t, at as usize))
+            };
             putReference(_, _: Handle, base: Handle, at: i64, value: Base) => Ok(base.set_object(at as usize, value));
             putReferenceVolatile(_, _: Handle, base: Handle, at: i64, value: Base) => {
                 base.set_object(at as usize, value);
                 Ok(fence(SeqCst))
             };
-            compareAndSetInt(_, _: Handle, base: Base, at: i64, old: i32, new: i32) => Ok(exchange!(AtomicI32, base, at, old, new) == old);
-            compareAndSetLong(_, _: Handle, base: Base, at: i64, old: i64, new: i64) => Ok(exchange!(AtomicI64, base, at, old, new) == old);
-            compareAndExchangeInt(_, _: Handle, base: Base, at: i64, old: i32, new: i32) => Ok(exchange!(AtomicI32, base, at, old, new));
-            compareAndExchangeLong(_, _: Handle, base: Base, at: i64, old: i64, new: i64) => Ok(exchange!(AtomicI64, base, at, old, new));
+            compareAndSetInt(_, _: Handle, base: Base, at: i64, old: i32, new: i32) => {
+                Ok(exchange!(AtomicI32, base, at, old, new) == old)
+            };
+            compareAndSetLong(_, _: Handle, base: Base, at: i64, old: i64, new: i64) => {
+                Ok(exchange!(AtomicI64, base, at, old, new) == old)
+            };
+            compareAndExchangeInt(_, _: Handle, base: Base, at: i64, old: i32, new: i32) => {
+                Ok(exchange!(AtomicI32, base, at, old, new))
+            };
+            compareAndExchangeLong(_, _: Handle, base: Base, at: i64, old: i64, new: i64) => {
+                Ok(exchange!(AtomicI64, base, at, old, new))
+            };
             compareAndSetReference(_, _: Handle, base: Handle, at: i64, old: Base, new: Base) => {
                 Ok(exchange_reference(base, at, old, new) == Handle::raw_or_null(old))
             };

@@ -24,7 +24,9 @@ static ARRIVALS: AtomicU32 = AtomicU32::new(0);
 
 natives! {
     "jdk/internal/misc/Signal" {
-        findSignal0(_, name: String) => Ok(NAMES.split(' ').position(|known| known == name).map_or(-1, |at| at as i32 + 1));
+        findSignal0(_, name: String) => {
+            Ok(NAMES.split(' ').position(|known| known == name).map_or(-1, |at| at as i32 + 1))
+        };
         handle0(_, signal: i32, handler: i64) => Ok(handle(signal, handler));
         // SAFETY: the call takes no pointer.
         raise0(_, signal: i32) => Ok(_ = unsafe { libc::raise(signal) });

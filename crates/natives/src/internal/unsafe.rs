@@ -28,7 +28,9 @@ natives! {
             let field = class.fields().find(|field| field.name() == name).ok_or_else(|| t.throw_bare(INTERNAL_ERROR))?;
             Ok(RuntimeClass::offset_of(&field) as i64)
         };
-        shouldBeInitialized0(_, _: Handle, class: Type) => Ok(class.class().is_some_and(|class| !class.is_initialized()));
+        shouldBeInitialized0(_, _: Handle, class: Type) => {
+            Ok(class.class().is_some_and(|class| !class.is_initialized()))
+        };
         ensureClassInitialized0(t, _: Handle, class: Type) => class.class().map_or(Ok(()), |class| t.initialize(class));
         allocateInstance(t, _: Handle, class: Type) => match class {
             Type::Class(class) => instantiate(t, class),
@@ -39,7 +41,9 @@ natives! {
             define(t, loader, name, ClassSource { bytes, protection_domain: domain, ..Default::default() })
         };
         throwException(t, _: Handle, exception: Handle) => Err::<(), _>(t.throw(exception));
-        unpark(t, _: Handle, thread: Base) => Ok(thread.into_iter().for_each(|it| with_peer(t, it, |peer| peer.unpark())));
+        unpark(t, _: Handle, thread: Base) => {
+            Ok(thread.into_iter().for_each(|it| with_peer(t, it, |peer| peer.unpark())))
+        };
         park(t, _: Handle, is_absolute: bool, time: i64) => {
             let nanos = if is_absolute { i128::from(time) * 1_000_000 - wall_clock_nanos() } else { time.into() };
             Ok(t.park((is_absolute || time != 0).then(|| Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64))))

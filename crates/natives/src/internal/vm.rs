@@ -76,8 +76,8 @@ pub(crate) fn runtime_arguments(t: &mut Thread) -> Result<Handle> {
     t.new_object_array(vm().known().string, &settings().options, |t, it| platform_string(t, it.as_bytes()).map(Some))
 }
 
-/// Waits until each other thread has been seen outside any access to a memory segment. An access that starts later finds
-/// the segment closed.
+/// Waits until each other thread has been seen outside any access to a memory segment. An access that starts later
+/// finds the segment closed.
 fn await_scoped_accesses(t: &mut Thread) -> bool {
     let is_accessing =
         |thread: &Thread| thread.frames().any(|it| it.method.holder.name() == b"jdk/internal/misc/ScopedMemoryAccess");

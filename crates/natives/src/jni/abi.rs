@@ -107,8 +107,8 @@ impl VaList {
     }
 }
 
-/// Defines a function with `$fixed` integer parameters and then `...`, which stable Rust cannot. It calls `$target` with
-/// the same parameters and a `va_list`, which goes in `$register`.
+/// Defines a function with `$fixed` integer parameters and then `...`, which stable Rust cannot. It calls `$target`
+/// with the same parameters and a `va_list`, which goes in `$register`.
 macro_rules! variadic {
     ($(#[$attribute:meta])* $name:ident, $fixed:literal, $register:literal, $target:path) => {
         $(#[$attribute])*

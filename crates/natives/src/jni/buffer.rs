@@ -6,7 +6,9 @@ use crate::prelude::*;
 functions! {
     229 => NewDirectByteBuffer(t, address: *mut u8, capacity: i64) { wrap(t, address, capacity) }
     230 => GetDirectBufferAddress(t, buffer: Object) { Ok(direct(buffer).map_or(0, |it| get!(t, it, address).long())) }
-    231 => GetDirectBufferCapacity(t, buffer: Object) { Ok(direct(buffer).map_or(-1, |it| get!(t, it, capacity).int())) }
+    231 => GetDirectBufferCapacity(t, buffer: Object) {
+        Ok(direct(buffer).map_or(-1, |it| get!(t, it, capacity).int()))
+    }
 }
 
 fn direct(buffer: Object) -> Option<Handle> {

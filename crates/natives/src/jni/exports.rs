@@ -65,7 +65,8 @@ export! {
     JVM_ActiveProcessorCount() -> i32 { processors() }
     JVM_IsUseContainerSupport() -> bool { settings().heeds_container }
     JVM_IsContainerized() -> bool {
-        settings().heeds_container && ["/.dockerenv", "/run/.containerenv"].iter().any(|it| std::path::Path::new(it).exists())
+        settings().heeds_container
+            && ["/.dockerenv", "/run/.containerenv"].iter().any(|it| std::path::Path::new(it).exists())
     }
     // RMI asks how long ago the whole heap was last looked at; the answer only spaces its calls of `System.gc`.
     JVM_MaxObjectInspectionAge() -> i64 { crate::lang::system::since_explicit_collection().as_millis() as i64 }
@@ -109,13 +110,10 @@ fn unreachable_export(name: &str) -> ! {
     std::process::abort()
 }
 
-/// Exports functions that must exist for a library to load, but that are never called.
+/// Exports functions that must exist for a library to load. They serve only natives which this crate supplies itself,
+/// or the JDK's old verifier, so a call of one ends the process with its name.
 macro_rules! superseded {
     ($($name:ident)*) => {
-        /// The imports of the JDK's libraries that serve only natives which this crate supplies itself, or the JDK's old
-        /// verifier. A call of one ends the process with its name.
-        pub const SUPERSEDED: &[&str] = &[$(stringify!($name)),*];
-
         export! { $($name() { unreachable_export(stringify!($name)) })* }
     };
 }

@@ -8,8 +8,8 @@ use tenon_heap::Slot;
 use super::abi::Scalar;
 use crate::prelude::*;
 
-/// Declares functions with their places in JNI's table, and `fill`, which puts them there. A body runs inside Java, in a
-/// handle scope of its own. If it throws, C gets zero, or the value after `else`.
+/// Declares functions with their places in JNI's table, and `fill`, which puts them there. A body runs inside Java,
+/// in a handle scope of its own. If it throws, C gets zero, or the value after `else`.
 macro_rules! functions {
     ($($($places:expr),+ => $name:ident($t:tt $(, $parameter:tt: $type:ty)*) $(else $failure:literal)? $body:block)*) => {
         $(

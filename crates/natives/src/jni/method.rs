@@ -32,18 +32,24 @@ functions! {
     }
     9 => ToReflectedMethod(t, _class: Object, method: MethodRef) { reflect_method(t, method) }
     27 => AllocObject(t, class: Object) { class.class(t).and_then(|class| instantiate(t, class)) }
-    NEW + 1 => NewObjectV(t, class: Object, method: MethodRef, list: *mut VaList) { construct(t, class, method, Source::List(list)) }
-    NEW + 2 => NewObjectA(t, class: Object, method: MethodRef, array: *const u64) { construct(t, class, method, Source::Array(array)) }
+    NEW + 1 => NewObjectV(t, class: Object, method: MethodRef, list: *mut VaList) {
+        construct(t, class, method, Source::List(list))
+    }
+    NEW + 2 => NewObjectA(t, class: Object, method: MethodRef, array: *const u64) {
+        construct(t, class, method, Source::Array(array))
+    }
     family(VIRTUAL + 1) => CallMethodV(t, this: Object, method: MethodRef, list: *mut VaList) {
         call(t, Some(this), method, Source::List(list), method.is_virtual())
     }
     family(VIRTUAL + 2) => CallMethodA(t, this: Object, method: MethodRef, array: *const u64) {
         call(t, Some(this), method, Source::Array(array), method.is_virtual())
     }
-    family(NONVIRTUAL + 1) => CallNonvirtualMethodV(t, this: Object, _class: Object, method: MethodRef, list: *mut VaList) {
+    family(NONVIRTUAL + 1) =>
+        CallNonvirtualMethodV(t, this: Object, _class: Object, method: MethodRef, list: *mut VaList) {
         call(t, Some(this), method, Source::List(list), false)
     }
-    family(NONVIRTUAL + 2) => CallNonvirtualMethodA(t, this: Object, _class: Object, method: MethodRef, array: *const u64) {
+    family(NONVIRTUAL + 2) =>
+        CallNonvirtualMethodA(t, this: Object, _class: Object, method: MethodRef, array: *const u64) {
         call(t, Some(this), method, Source::Array(array), false)
     }
     family(STATIC + 1) => CallStaticMethodV(t, _class: Object, method: MethodRef, list: *mut VaList) {

@@ -59,9 +59,15 @@ functions! {
     }
     25 => NewLocalRef(_, object: Object) { Ok(object.get()) }
     23 => DeleteLocalRef(t, object: Object) { Ok(t.delete_local(object.0)) }
-    21 => NewGlobalRef(_, object: Object) { object.get().map_or(Ok(0), |it| pointer(Global::new(it).into_raw().as_ptr())) }
-    226 => NewWeakGlobalRef(_, object: Object) { object.get().map_or(Ok(0), |it| pointer(Global::weak(it).into_raw().as_ptr())) }
-    22, 227 => DeleteGlobalRef(t, object: Object) { Ok(global(t, object).map(ManuallyDrop::into_inner).into_iter().for_each(drop)) }
+    21 => NewGlobalRef(_, object: Object) {
+        object.get().map_or(Ok(0), |it| pointer(Global::new(it).into_raw().as_ptr()))
+    }
+    226 => NewWeakGlobalRef(_, object: Object) {
+        object.get().map_or(Ok(0), |it| pointer(Global::weak(it).into_raw().as_ptr()))
+    }
+    22, 227 => DeleteGlobalRef(t, object: Object) {
+        Ok(global(t, object).map(ManuallyDrop::into_inner).into_iter().for_each(drop))
+    }
     232 => GetObjectRefType(t, object: Object) {
         Ok(global(t, object).map_or(i32::from(!object.0.is_null()), |global| if global.is_weak() { 3 } else { 2 }))
     }
@@ -70,7 +76,8 @@ functions! {
     217 => MonitorEnter(t, object: Object) else -1 { object.non_null(t).map(|it| t.monitor_enter(it)).map(|()| 0) }
     218 => MonitorExit(t, object: Object) else -1 { object.non_null(t).and_then(|it| t.monitor_exit(it)).map(|()| 0) }
     234 => IsVirtualThread(_, object: Object) {
-        Ok(object.get().is_some_and(|it| it.class().lineage().any(|class| class.name() == b"java/lang/BaseVirtualThread")))
+        let mut classes = object.get().into_iter().flat_map(|it| it.class().lineage());
+        Ok(classes.any(|class| class.name() == b"java/lang/BaseVirtualThread"))
     }
 }
 

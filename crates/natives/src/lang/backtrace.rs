@@ -1,7 +1,7 @@
 //! `Throwable` and `StackTraceElement`: recording a stack cheaply, and describing it when asked.
 //!
-//! A backtrace is a `long[]` with a packed [`Site`] for each frame. If some of their classes could be unloaded, it is an
-//! `Object[]` of that array and those classes.
+//! A backtrace is a `long[]` with a packed [`Site`] for each frame. If some of their classes could be unloaded, it
+//! is an `Object[]` of that array and those classes.
 
 use std::fmt;
 
@@ -21,11 +21,15 @@ natives! {
         fillInStackTrace(t, this: Handle) => fill_in(t, this).map(|()| this);
     }
     "java/lang/StackTraceElement" {
-        initStackTraceElements(t, elements: Handle, backtrace: Handle) if since(19) => describe_all(t, elements, backtrace);
+        initStackTraceElements(t, elements: Handle, backtrace: Handle) if since(19) => {
+            describe_all(t, elements, backtrace)
+        };
         initStackTraceElements(t, elements: Handle, throwable: Handle) => {
             get!(t, throwable, backtrace).object().map_or(Ok(()), |backtrace| describe_all(t, elements, backtrace))
         };
-        initStackTraceElement(t, element: Handle, frame: Handle) => super::stack_walker::site_of(t, frame).describe(t, element);
+        initStackTraceElement(t, element: Handle, frame: Handle) => {
+            super::stack_walker::site_of(t, frame).describe(t, element)
+        };
     }
 }
 

@@ -17,7 +17,8 @@ natives! {
     }
     "java/lang/SecurityManager" {
         getClassContext(t) => {
-            let methods = t.frames().map(|frame| frame.method).filter(|it| !is_reflective(it) && it.bytecode().is_some());
+            let methods = t.frames().map(|frame| frame.method)
+                .filter(|it| !is_reflective(it) && it.bytecode().is_some());
             let classes = methods.map(|method| method.holder).collect();
             mirrors(t, classes)
         };
@@ -79,6 +80,7 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>> {
     let array = (!domains.is_empty()).then(|| t.new_object_array(domain, domains, |_, it| Ok(Some(it)))).transpose()?;
     let class = t.system_class("java/security/AccessControlContext")?;
     let context = t.new_instance(class)?;
-    set!(context, context: array, privilegedContext: privileged.flatten(), isPrivileged: privileged.is_some(), isAuthorized: true);
+    set!(context, context: array, privilegedContext: privileged.flatten(),
+        isPrivileged: privileged.is_some(), isAuthorized: true);
     Ok(Some(context))
 }

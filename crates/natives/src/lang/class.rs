@@ -15,7 +15,9 @@ natives! {
             Some(letter) => t.mirror(Type::Primitive(letter)),
             None => Err(t.throw_new("java/lang/ClassNotFoundException", name)),
         };
-        isInstance(_, this: Type, object: Option<Handle>) => Ok(object.is_some_and(|it| is_assignable(it.class().into(), this)));
+        isInstance(_, this: Type, object: Option<Handle>) => {
+            Ok(object.is_some_and(|it| is_assignable(it.class().into(), this)))
+        };
         isAssignableFrom(_, this: Type, other: Type) => Ok(is_assignable(other, this));
         isInterface(_, this: Type) => Ok(this.class().is_some_and(|class| class.is_interface()));
         isArray(_, this: Type) => Ok(this.letter() == b'[');

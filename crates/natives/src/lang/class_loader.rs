@@ -19,23 +19,25 @@ type Nullable = Option<Handle>;
 natives! {
     "java/lang/ClassLoader" {
         registerNatives(_) => Ok(());
-        defineClass1(t, loader: Nullable, name: Nullable, file: Handle, start: i32, length: i32, domain: Nullable, source: Nullable) => {
+        defineClass1(t, loader: Nullable, name: Nullable, file: Handle, start: i32, length: i32,
+            domain: Nullable, source: Nullable) => {
             let bytes = slice(t, file, start, length)?;
-            let source = source.map(|source| t.text(source));
-            define(t, loader, name, ClassSource { bytes, protection_domain: domain, source: source.as_deref(), ..Default::default() })
+            define_plain(t, bytes, [loader, name, domain, source])
         };
-        defineClass2(t, loader: Nullable, name: Nullable, buffer: Handle, start: i32, length: i32, domain: Nullable, source: Nullable) => {
-            let address = std::ptr::with_exposed_provenance((get!(t, buffer, address).long() + i64::from(start)) as usize);
+        defineClass2(t, loader: Nullable, name: Nullable, buffer: Handle, start: i32, length: i32,
+            domain: Nullable, source: Nullable) => {
+            let address =
+                std::ptr::with_exposed_provenance((get!(t, buffer, address).long() + i64::from(start)) as usize);
             // SAFETY: the caller passes a direct buffer with its own position and remaining length.
             let bytes = unsafe { std::slice::from_raw_parts(address, length as usize) }.to_vec();
-            let source = source.map(|source| t.text(source));
-            define(t, loader, name, ClassSource { bytes, protection_domain: domain, source: source.as_deref(), ..Default::default() })
+            define_plain(t, bytes, [loader, name, domain, source])
         };
         defineClass0(t, loader: Nullable, lookup: ClassRef, name: Nullable, file: Handle, start: i32, length: i32,
                      domain: Nullable, initializes: bool, flags: i32, class_data: Nullable) => {
             let bytes = slice(t, file, start, length)?;
             let nest_host = (flags & NESTMATE != 0).then(|| nest_host(t, lookup)).transpose()?;
-            let hidden = (flags & HIDDEN != 0).then_some(HiddenClass { nest_host, strong: flags & STRONG != 0, class_data });
+            let hidden =
+                (flags & HIDDEN != 0).then_some(HiddenClass { nest_host, strong: flags & STRONG != 0, class_data });
             let source = lookup.binary_name();
             let source = ClassSource { bytes, name: None, protection_domain: domain, source: Some(&source), hidden };
             let mirror = define(t, loader, name, source)?;
@@ -60,7 +62,8 @@ natives! {
         };
         getSystemPackageNames(t) => {
             let classes = vm().linker.bootstrap().classes();
-            let packages: BTreeSet<_> = classes.iter().map(|class| class.package()).filter(|it| !it.is_empty()).collect();
+            let packages: BTreeSet<_> =
+                classes.iter().map(|class| class.package()).filter(|it| !it.is_empty()).collect();
             t.new_object_array(vm().known().string, packages, |t, package| t.new_string(&text(package)).map(Some))
         };
         getSystemPackageLocation(t, package: Handle) => {
@@ -89,6 +92,16 @@ pub(crate) fn slice(t: &mut Thread, array: Handle, start: i32, length: i32) -> R
 pub(crate) fn define(t: &mut Thread, loader: Nullable, name: Nullable, source: ClassSource<'_>) -> Result<Handle> {
     let name = name.map(|name| internal_name(t, name));
     t.define_class(&t.loader(loader), ClassSource { name: name.as_deref(), ..source })
+}
+
+fn define_plain(t: &mut Thread, bytes: Vec<u8>, [loader, name, domain, source]: [Nullable; 4]) -> Result<Handle> {
+    let source = source.map(|source| t.text(source));
+    define(
+        t,
+        loader,
+        name,
+        ClassSource { bytes, protection_domain: domain, source: source.as_deref(), ..Default::default() },
+    )
 }
 
 fn assertion_directives(t: &mut Thread) -> Result<Handle> {

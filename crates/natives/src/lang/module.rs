@@ -8,16 +8,21 @@ use crate::prelude::*;
 
 natives! {
     "java/lang/Module" {
-        defineModule0(t, module: Handle, is_open: bool, version: Option<Handle>, location: Option<Handle>, packages: Option<Handle>) => {
+        defineModule0(t, module: Handle, is_open: bool, version: Option<Handle>, location: Option<Handle>,
+            packages: Option<Handle>) => {
             // HotSpot's messages show no version for the JDK's own modules.
-            let is_jdk = location.map(|it| t.text(it)).is_some_and(|it| it.starts_with("jrt:/java.") || it.starts_with("jrt:/jdk."));
+            let is_jdk = location.map(|it| t.text(it))
+                .is_some_and(|it| it.starts_with("jrt:/java.") || it.starts_with("jrt:/jdk."));
             let version = version.filter(|_| !is_jdk).map(|version| t.text(version));
             define(t, module, is_open, version, packages)
         };
         addReads0(t, from: Handle, to: Option<Handle>) => {
-            Ok(t.module(from).add_reads(to.map(|to| t.module(to)).as_ref().map_or(Audience::AllUnnamed, Audience::Only)))
+            let to = to.map(|to| t.module(to));
+            Ok(t.module(from).add_reads(to.as_ref().map_or(Audience::AllUnnamed, Audience::Only)))
         };
-        addExports0(t, from: Handle, package: Handle, to: Handle) => export(t, from, package, Audience::Only(&t.module(to)));
+        addExports0(t, from: Handle, package: Handle, to: Handle) => {
+            export(t, from, package, Audience::Only(&t.module(to)))
+        };
         addExportsToAll0(t, from: Handle, package: Handle) => export(t, from, package, Audience::Everyone);
         addExportsToAllUnnamed0(t, from: Handle, package: Handle) => export(t, from, package, Audience::AllUnnamed);
     }

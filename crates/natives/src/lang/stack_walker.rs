@@ -18,9 +18,11 @@ natives! {
         checkStackWalkModes(_) => Ok(true);
     }
     "java/lang/StackStreamFactory$AbstractStackWalker" {
-        callStackWalk(t, this: Handle, mode: i32, skip: i32, _: Nullable, _: Nullable, size: i32, start: i32, frames: Handle)
+        callStackWalk(t, this: Handle, mode: i32, skip: i32, _: Nullable, _: Nullable, size: i32, start: i32,
+            frames: Handle)
             if since(22) => walk(t, this, mode.into(), skip, start..size, frames);
-        callStackWalk(t, this: Handle, mode: i64, skip: i32, _: Nullable, _: Nullable, count: i32, start: i32, frames: Handle)
+        callStackWalk(t, this: Handle, mode: i64, skip: i32, _: Nullable, _: Nullable, count: i32, start: i32,
+            frames: Handle)
             if since(19) => walk(t, this, mode, skip, start..start + count, frames);
         callStackWalk(t, this: Handle, mode: i64, skip: i32, count: i32, start: i32, frames: Handle)
             => walk(t, this, mode, skip, start..start + count, frames);

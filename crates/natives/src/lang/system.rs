@@ -23,7 +23,9 @@ natives! {
         currentTimeMillis(_) => Ok((wall_clock_nanos() / 1_000_000) as i64);
         nanoTime(_) => Ok(clock_nanos(libc::CLOCK_MONOTONIC));
         identityHashCode(t, object: Option<Handle>) => Ok(object.map_or(0, |object| t.identity_hash(object)));
-        arraycopy(t, from: Handle, start: i32, to: Handle, at: i32, count: i32) => copy(t, (from, start), (to, at), count);
+        arraycopy(t, from: Handle, start: i32, to: Handle, at: i32, count: i32) => {
+            copy(t, (from, start), (to, at), count)
+        };
     }
     "java/lang/Runtime" {
         availableProcessors(_) => Ok(processors());

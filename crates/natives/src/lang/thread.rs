@@ -20,12 +20,16 @@ natives! {
         start0(t, this: Handle) => thread_life::start(t, this);
         isAlive(t, this: Handle) => Ok(peer_id(t, this) != 0);
         yield | yield0(t) => Ok(t.blocking(std::thread::yield_now));
-        sleep0 | sleepNanos0(t, nanos: i64) if since(21) => timeout(t, nanos, Duration::from_nanos).and_then(|it| t.sleep(it));
+        sleep0 | sleepNanos0(t, nanos: i64) if since(21) => {
+            timeout(t, nanos, Duration::from_nanos).and_then(|it| t.sleep(it))
+        };
         sleep | sleep0(t, millis: i64) => timeout(t, millis, Duration::from_millis).and_then(|it| t.sleep(it));
         holdsLock(t, object: Handle) => Ok(t.holds_lock(object));
         interrupt0(t, this: Handle) => Ok(with_peer(t, this, |peer| peer.interrupt()));
         // As on HotSpot for Linux, the scheduler is not told.
-        setPriority0(t, this: Handle, priority: i32) => t.non_null(holder(t, this)).map(|it| set!(it, priority: priority));
+        setPriority0(t, this: Handle, priority: i32) => {
+            t.non_null(holder(t, this)).map(|it| set!(it, priority: priority))
+        };
         setNativeName(t, this: Handle, name: String) => {
             if t.object() == Some(this) {
                 thread_life::set_native_name(&name);

@@ -23,10 +23,18 @@ natives! {
     "jdk/internal/reflect/ConstantPool" {
         getSize0(t, this: Handle) => Ok(owner(t, this).1.pool().count() as i32);
         getTagAt0(t, this: Handle, _: Unused, at: i32) => Entry::at(t, this, at).map(|entry| entry.tag() as i8);
-        getIntAt0(t, this: Handle, _: Unused, at: i32) => expect!(t, Entry::at(t, this, at), Constant::Integer(it) => Ok(it));
-        getLongAt0(t, this: Handle, _: Unused, at: i32) => expect!(t, Entry::at(t, this, at), Constant::Long(it) => Ok(it));
-        getFloatAt0(t, this: Handle, _: Unused, at: i32) => expect!(t, Entry::at(t, this, at), Constant::Float(it) => Ok(it));
-        getDoubleAt0(t, this: Handle, _: Unused, at: i32) => expect!(t, Entry::at(t, this, at), Constant::Double(it) => Ok(it));
+        getIntAt0(t, this: Handle, _: Unused, at: i32) => {
+            expect!(t, Entry::at(t, this, at), Constant::Integer(it) => Ok(it))
+        };
+        getLongAt0(t, this: Handle, _: Unused, at: i32) => {
+            expect!(t, Entry::at(t, this, at), Constant::Long(it) => Ok(it))
+        };
+        getFloatAt0(t, this: Handle, _: Unused, at: i32) => {
+            expect!(t, Entry::at(t, this, at), Constant::Float(it) => Ok(it))
+        };
+        getDoubleAt0(t, this: Handle, _: Unused, at: i32) => {
+            expect!(t, Entry::at(t, this, at), Constant::Double(it) => Ok(it))
+        };
         getUTF8At0(t, this: Handle, _: Unused, at: i32) => {
             expect!(t, Entry::at(t, this, at), Constant::Utf8(bytes) => t.new_string_modified_utf8(bytes))
         };
@@ -60,7 +68,9 @@ natives! {
             strings(t, &[member.class_name, member.signature.name, member.signature.descriptor])
         };
         getMethodAt0 | getFieldAt0(t, this: Handle, _: Unused, at: i32) => Entry::at(t, this, at)?.reflect(t, true);
-        getMethodAtIfLoaded0 | getFieldAtIfLoaded0(t, this: Handle, _: Unused, at: i32) => Entry::at(t, this, at)?.reflect(t, false);
+        getMethodAtIfLoaded0 | getFieldAtIfLoaded0(t, this: Handle, _: Unused, at: i32) => {
+            Entry::at(t, this, at)?.reflect(t, false)
+        };
     }
 }
 

@@ -16,7 +16,9 @@ const BOXES: [(u8, &str); 8] = [
 
 natives! {
     "jdk/internal/reflect/NativeMethodAccessorImpl" | "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
-        invoke0(t, method: Handle, receiver: Option<Handle>, arguments: Option<Handle>) => invoke(t, method, receiver, arguments);
+        invoke0(t, method: Handle, receiver: Option<Handle>, arguments: Option<Handle>) => {
+            invoke(t, method, receiver, arguments)
+        };
     }
     "jdk/internal/reflect/NativeConstructorAccessorImpl"
     | "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor" {

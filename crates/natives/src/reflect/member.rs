@@ -18,7 +18,8 @@ natives! {
     "java/lang/Class" {
         getDeclaredFields0(t, this: Type, only_public: bool) => {
             let fields = linked(t, this)?.into_iter().flat_map(|class| class.fields());
-            let fields: Vec<_> = fields.filter(|field| !only_public || field.flags().contains(FieldFlags::PUBLIC)).collect();
+            let fields: Vec<_> =
+                fields.filter(|field| !only_public || field.flags().contains(FieldFlags::PUBLIC)).collect();
             let class = t.system_class(FIELD)?;
             t.new_object_array(class, fields, |t, field| reflect_field(t, &field).map(Some))
         };
@@ -27,15 +28,20 @@ natives! {
         getRecordComponents0(t, this: Type) => with_file(t, this, |t, class, file| {
             let Some(components) = file.record_components() else { return Ok(None) };
             let kind = t.system_class("java/lang/reflect/RecordComponent")?;
-            t.new_object_array(kind, components, |t, it| reflect_component(t, kind, class, file, it).map(Some)).map(Some)
+            t.new_object_array(kind, components, |t, it| reflect_component(t, kind, class, file, it).map(Some))
+                .map(Some)
         });
     }
     "java/lang/reflect/Executable" {
         getParameters0(t, this: Handle) => parameters(t, this);
-        getTypeAnnotationBytes0(t, this: Handle) => attribute_bytes(t, attributes(method_of(t, this)), TYPE_ANNOTATIONS);
+        getTypeAnnotationBytes0(t, this: Handle) => {
+            attribute_bytes(t, attributes(method_of(t, this)), TYPE_ANNOTATIONS)
+        };
     }
     "java/lang/reflect/Field" {
-        getTypeAnnotationBytes0(t, this: Handle) => attribute_bytes(t, field_attributes(&field_of(t, this)).1, TYPE_ANNOTATIONS);
+        getTypeAnnotationBytes0(t, this: Handle) => {
+            attribute_bytes(t, field_attributes(&field_of(t, this)).1, TYPE_ANNOTATIONS)
+        };
     }
 }
 

@@ -37,14 +37,19 @@ pub(crate) enum Occasion {
 natives! {
     "sun/instrument/InstrumentationImpl" {
         loadAgent0(t, jar: String) => start(t, jar.as_bytes(), Occasion::Manifest);
-        jarFile(t, _: Handle, agent: i64) if since(21) => platform_string(t, Agent::at(agent).jar.as_os_str().as_bytes());
+        jarFile(t, _: Handle, agent: i64) if since(21) => {
+            platform_string(t, Agent::at(agent).jar.as_os_str().as_bytes())
+        };
         isRetransformClassesSupported0(_, _: Handle, agent: i64) => Ok(Agent::at(agent).can_retransform);
         getObjectSize0(_, _: Handle, _: i64, object: Handle) => Ok(object.size() as i64);
         getAllLoadedClasses0(t) => keeping_alive(t, defined_classes(t));
         getInitiatedClasses0(t, _: Handle, _: i64, loader: Option<Handle>) => {
-            keeping_alive(t, t.loader(loader).classes().iter().filter(|it| !it.is_hidden()).map(|it| RuntimeClass::of(it)).collect())
+            let classes = t.loader(loader).classes();
+            keeping_alive(t, classes.iter().filter(|it| !it.is_hidden()).map(|it| RuntimeClass::of(it)).collect())
         };
-        appendToClassLoaderSearch0(t, _: Handle, _: i64, jar: String, is_boot: bool) => append(t, Path::new(&jar), is_boot);
+        appendToClassLoaderSearch0(t, _: Handle, _: i64, jar: String, is_boot: bool) => {
+            append(t, Path::new(&jar), is_boot)
+        };
     }
 }
 

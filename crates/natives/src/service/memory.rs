@@ -20,7 +20,8 @@ natives! {
         };
         getMemoryManagers0(t) => {
             static MANAGERS: OnceLock<Global> = OnceLock::new();
-            let is_extended = vm().linker.bootstrap().module_of_package(b"com/sun/management/internal").name().is_some();
+            let is_extended =
+                vm().linker.bootstrap().module_of_package(b"com/sun/management/internal").name().is_some();
             let class = match is_extended {
                 true => "com/sun/management/internal/GarbageCollectorExtImpl",
                 false => "sun/management/GarbageCollectorImpl",
@@ -28,7 +29,9 @@ natives! {
             let name = t.new_string("Tenon Generational")?.into();
             only_bean(t, &MANAGERS, "MemoryManagerMXBean", class, "", &[name])
         };
-        getMemoryUsage0(t, _: Handle, is_heap: bool) => if is_heap { heap_usage(t, 0) } else { usage(t, [-1, 0, 0, -1]) };
+        getMemoryUsage0(t, _: Handle, is_heap: bool) => {
+            if is_heap { heap_usage(t, 0) } else { usage(t, [-1, 0, 0, -1]) }
+        };
         getUsage0(t) => heap_usage(t, 0);
         getPeakUsage0(t) => heap_usage(t, PEAK.load(Relaxed));
         resetPeakUsage0(_) => Ok(PEAK.store(0, Relaxed));

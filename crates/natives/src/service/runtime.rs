@@ -26,7 +26,8 @@ natives! {
         getVmArguments0(t) => runtime_arguments(t);
         getStartupTime(_) => {
             static STARTED: std::sync::OnceLock<i128> = std::sync::OnceLock::new();
-            Ok((STARTED.get_or_init(|| wall_clock_nanos() - vm().started.elapsed().as_nanos() as i128) / 1_000_000) as i64)
+            let nanos = STARTED.get_or_init(|| wall_clock_nanos() - vm().started.elapsed().as_nanos() as i128);
+            Ok((nanos / 1_000_000) as i64)
         };
         getUptime0(_) => Ok(vm().started.elapsed().as_millis() as i64);
         getAvailableProcessors(_) => Ok(processors());
@@ -38,10 +39,14 @@ natives! {
     "com/sun/management/internal/Flag" {
         initialize(_) => Ok(());
         getInternalFlagCount(_) => Ok(flags().len() as i32);
-        getAllFlagNames(t) => t.new_object_array(vm().known().string, flags(), |t, flag| t.new_string(flag.0).map(Some));
+        getAllFlagNames(t) => {
+            t.new_object_array(vm().known().string, flags(), |t, flag| t.new_string(flag.0).map(Some))
+        };
         getFlags(t, names: Option<Handle>, found: Handle) => {
-            let names = names.map(|all| (0..all.length()).filter_map(|at| Some(t.text(all.element(t, at)?))).collect::<Vec<_>>());
-            let wanted = flags().into_iter().filter(|flag| names.as_ref().is_none_or(|names| names.iter().any(|it| it == flag.0)));
+            let names =
+                names.map(|all| (0..all.length()).filter_map(|at| Some(t.text(all.element(t, at)?))).collect::<Vec<_>>());
+            let wanted =
+                flags().into_iter().filter(|flag| names.as_ref().is_none_or(|names| names.iter().any(|it| it == flag.0)));
             let mut count = 0;
             for flag in wanted.take(found.length()) {
                 found.set_element(count, Some(describe(t, flag)?));

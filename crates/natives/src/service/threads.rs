@@ -30,7 +30,9 @@ natives! {
             let infos = infos(t, Some(ids), depth, [false; 2])?;
             Ok((0..infos.length()).for_each(|index| found.set_element(index, infos.element(t, index))))
         };
-        dumpThreads0(t, ids: Option<Handle>, monitors: bool, locks: bool, depth: i32) => infos(t, ids, depth, [monitors, locks]);
+        dumpThreads0(t, ids: Option<Handle>, monitors: bool, locks: bool, depth: i32) => {
+            infos(t, ids, depth, [monitors, locks])
+        };
         findMonitorDeadlockedThreads0(t) => deadlocked(t, false);
         findDeadlockedThreads0(t) => deadlocked(t, true);
     }

@@ -26,7 +26,9 @@ thread_local! {
 
 natives! {
     "sun/instrument/InstrumentationImpl" {
-        setHasTransformers(_, _: Handle, agent: i64, has: bool) => Ok(Agent::at(agent).transforms[ONCE].store(has, Relaxed));
+        setHasTransformers(_, _: Handle, agent: i64, has: bool) => {
+            Ok(Agent::at(agent).transforms[ONCE].store(has, Relaxed))
+        };
         setHasRetransformableTransformers(_, _: Handle, agent: i64, has: bool) => {
             Ok(Agent::at(agent).transforms[AGAIN].store(has, Relaxed))
         };
@@ -34,7 +36,8 @@ natives! {
         retransformClasses0(t, _: Handle, _: i64, classes: Handle) => redefine_all(t, classes, |t, mirror| {
             let class = modifiable(mirror.mirrored());
             let base = class.and_then(|class| BASES.lock().get(&(class.loader().id(), class.name().to_vec())).cloned());
-            redefine(t, mirror, base.or_else(|| Some(class?.class_file.as_ref()?.bytes().to_vec())).unwrap_or_default(), AGAIN)
+            let bytes = base.or_else(|| Some(class?.class_file.as_ref()?.bytes().to_vec()));
+            redefine(t, mirror, bytes.unwrap_or_default(), AGAIN)
         });
         redefineClasses0(t, _: Handle, _: i64, definitions: Handle) => redefine_all(t, definitions, |t, definition| {
             let [mirror, file] = [get!(t, definition, mClass), get!(t, definition, mClassFile)].map(Value::object);
