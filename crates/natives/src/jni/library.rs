@@ -47,7 +47,7 @@ pub(crate) fn core_symbol(name: &CStr) -> Option<usize> {
 
 /// A part of a C function's name, as the JNI specification spells it.
 fn mangle(name: &[u8]) -> String {
-    utf16(name).into_iter().fold(String::new(), |mut text, unit| {
+    utf16(name).fold(String::new(), |mut text, unit| {
         match u8::try_from(unit).unwrap_or(0) {
             b'/' => text.push('_'),
             b'_' => text.push_str("_1"),

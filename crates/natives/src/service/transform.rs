@@ -16,8 +16,10 @@ use crate::prelude::*;
 const ONCE: usize = 0;
 const AGAIN: usize = 1;
 
+type ClassName = (LoaderId, Vec<u8>);
+
 /// What a retransformation starts from, for the classes where that is not the file that they were defined with.
-static BASES: Mutex<BTreeMap<(LoaderId, Vec<u8>), Vec<u8>>> = Mutex::new(BTreeMap::new());
+static BASES: Mutex<BTreeMap<ClassName, Vec<u8>>> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     /// The classes that a transformer itself loads are not transformed.
