@@ -1,7 +1,23 @@
-//! Intrinsics for numbers. Each gives exactly the result that the library's own code does.
+//! Intrinsics for numbers.
 
 use super::{Intrinsic, intrinsic};
 
+/// The functions that `Math` may compute within an ulp. Like HotSpot's, the C library's are nearly always correctly
+/// rounded, which those of `StrictMath` are less often.
+pub(super) fn find_approximate(name: &[u8]) -> Option<Intrinsic> {
+    Some(match name {
+        b"sin" => intrinsic!(|_, x: f64 = 0| Some(x.sin())),
+        b"cos" => intrinsic!(|_, x: f64 = 0| Some(x.cos())),
+        b"tan" => intrinsic!(|_, x: f64 = 0| Some(x.tan())),
+        b"exp" => intrinsic!(|_, x: f64 = 0| Some(x.exp())),
+        b"log" => intrinsic!(|_, x: f64 = 0| Some(x.ln())),
+        // C and Java disagree on 1 to the power of NaN or infinity.
+        b"pow" => intrinsic!(|_, x: f64 = 0, y: f64 = 2| y.is_finite().then(|| x.powf(y))),
+        _ => return None,
+    })
+}
+
+/// The functions that give exactly the result of the library's own code.
 pub(super) fn find(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     Some(match (name, descriptor) {
         (b"sqrt", b"(D)D") => intrinsic!(|_, x: f64 = 0| Some(x.sqrt())),

@@ -24,7 +24,8 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
     }
     let (class, name, descriptor) = (method.holder.name(), method.name(), method.descriptor());
     match class.strip_prefix(b"java/lang/").unwrap_or(class) {
-        b"Math" | b"StrictMath" | b"Integer" | b"Long" | b"Float" | b"Double" => math::find(name, descriptor),
+        b"Math" => math::find(name, descriptor).or_else(|| math::find_approximate(name)),
+        b"StrictMath" | b"Integer" | b"Long" | b"Float" | b"Double" => math::find(name, descriptor),
         class @ (b"String" | b"StringLatin1" | b"StringUTF16" | b"StringCoding") => {
             strings::find(class, name, descriptor)
         }
