@@ -175,7 +175,15 @@ impl<'a> Translator<'a> {
         state.depth = 1;
         let (pc, context) = (self.pc, self.context);
         let rows = code.handlers().filter(|row| row.covers(pc));
-        let handlers = rows.map(|row| Ok((row.catch_type, self.blocks.reach(context, row.target, &state)?)));
+        let handlers = rows.map(|row| {
+            // A handler that also covers the call of a subroutine lies outside that subroutine.
+            let covers = |pc: Pc| code.handlers().any(|other| other.target == row.target && other.covers(pc));
+            let mut context = context;
+            while let Some(call) = self.blocks.call(context).filter(|call| covers(call.return_to - 1)) {
+                context = call.caller;
+            }
+            Ok((row.catch_type, self.blocks.reach(context, row.target, &state)?))
+        });
         self.blocks.all[id as usize].handlers = handlers.collect::<Result<_>>()?;
         Ok(())
     }
