@@ -34,6 +34,7 @@ pub fn run(jdk: Jdk, settings: Settings, launch: Launch) -> ! {
         std::process::abort();
     }));
     signal::prepare();
+    decline_huge_pages();
     raise_file_limit();
     let main = std::thread::Builder::new().stack_size(MAIN_STACK.max(settings.stack_size as usize)).spawn(move || {
         let t = create(jdk).unwrap_or_else(|reason| fail(&reason));
@@ -70,6 +71,12 @@ pub(crate) fn exit(t: &mut Thread, status: i32) -> ! {
 pub(crate) fn halt(status: i32) -> ! {
     crate::service::attach::close();
     std::process::exit(status)
+}
+
+/// The allocator asks for huge pages, which cost each thread megabytes of memory and start-up a third of its time.
+fn decline_huge_pages() {
+    // SAFETY: the call takes no pointer. If it fails, the pages stay huge.
+    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0) };
 }
 
 /// Java programs expect as many open files as the system allows.

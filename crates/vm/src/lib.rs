@@ -29,5 +29,5 @@ pub use native::{Arguments, FromArgument, IntoNative, Native, Natives};
 pub use object::{Global, Handle, Value};
 pub use observe::{Observer, observe, observer, start_trace, take_trace};
 pub use tenon_heap::{ARRAY_BASE, Config as HeapConfig, Plain, Usage};
-pub use thread::{Activation, Peer, Status, Thread};
+pub use thread::{Activation, Peer, Pinned, Status, Thread};
 pub use vm::{Known, Logging, Options, Vm, vm};

@@ -40,12 +40,6 @@ natives! {
         registerNatives(_) => Ok(());
         closeScope0(t) => Ok(await_scoped_accesses(t));
     }
-    "jdk/internal/vm/ContinuationSupport" {
-        isSupported0(_) => Ok(false);
-    }
-    "java/lang/VirtualThread" | "jdk/internal/vm/Continuation" {
-        registerNatives(_) => Ok(());
-    }
     "java/util/concurrent/atomic/AtomicLong" {
         VMSupportsCS8(_) => Ok(true);
     }

@@ -18,14 +18,14 @@ natives! {
         checkStackWalkModes(_) => Ok(true);
     }
     "java/lang/StackStreamFactory$AbstractStackWalker" {
-        callStackWalk(t, this: Handle, mode: i32, skip: i32, _: Nullable, _: Nullable, size: i32, start: i32,
+        callStackWalk(t, this: Handle, mode: i32, skip: i32, _: Nullable, of: Nullable, size: i32, start: i32,
             frames: Handle)
-            if since(22) => walk(t, this, mode.into(), skip, start..size, frames);
-        callStackWalk(t, this: Handle, mode: i64, skip: i32, _: Nullable, _: Nullable, count: i32, start: i32,
+            if since(22) => walk(t, this, of, mode.into(), skip, start..size, frames);
+        callStackWalk(t, this: Handle, mode: i64, skip: i32, _: Nullable, of: Nullable, count: i32, start: i32,
             frames: Handle)
-            if since(19) => walk(t, this, mode, skip, start..start + count, frames);
+            if since(19) => walk(t, this, of, mode, skip, start..start + count, frames);
         callStackWalk(t, this: Handle, mode: i64, skip: i32, count: i32, start: i32, frames: Handle)
-            => walk(t, this, mode, skip, start..start + count, frames);
+            => walk(t, this, None, mode, skip, start..start + count, frames);
         fetchStackFrames(t, _: Handle, _: i32, anchor: i64, _: i32, size: i32, start: i32, frames: Handle)
             if since(22) => Ok(resume(t, anchor, start..size, frames)? - start);
         fetchStackFrames(t, _: Handle, _: i64, anchor: i64, count: i32, start: i32, frames: Handle)
@@ -52,6 +52,7 @@ struct Walk {
 fn walk(
     t: &mut Thread,
     walker: Handle,
+    continuation: Nullable,
     mode: i64,
     skip: i32,
     room: std::ops::Range<i32>,
@@ -62,7 +63,8 @@ fn walk(
             matches!(it.name(), b"java/lang/StackWalker" | b"java/lang/StackStreamFactory$AbstractStackWalker")
         })
     };
-    let shown = t.frames().skip_while(|frame| is_machinery(frame.method.holder)).skip(skip as usize);
+    let all = continuation.map_or_else(|| t.frames().collect(), |continuation| t.suspended_frames(continuation));
+    let shown = all.into_iter().skip_while(|frame| is_machinery(frame.method.holder)).skip(skip as usize);
     let shows_hidden = mode & SHOW_HIDDEN != 0 || settings().shows_hidden_frames;
     let sites: Vec<Site> = shown.filter(|frame| shows_hidden || !frame.method.is_hidden()).map(Site::from).collect();
     let mut walk = Walk { mode, rest: sites.into_iter() };

@@ -16,7 +16,9 @@ static NEXT_ID: AtomicI64 = AtomicI64::new(4);
 natives! {
     "java/lang/Thread" {
         registerNatives | ensureMaterializedForStackWalk | clearInterruptEvent(_) => Ok(());
-        currentThread | currentCarrierThread(t) => Ok(t.object());
+        currentThread(t) => Ok(t.handle(t.current_object()));
+        currentCarrierThread(t) => Ok(t.object());
+        setCurrentThread(t, _: Handle, thread: Handle) => Ok(t.set_current_object(thread));
         start0(t, this: Handle) => thread_life::start(t, this);
         isAlive(t, this: Handle) => Ok(peer_id(t, this) != 0);
         yield | yield0(t) => Ok(t.blocking(std::thread::yield_now));
@@ -56,7 +58,9 @@ natives! {
 /// The stack of each thread that is alive.
 fn stacks(t: &mut Thread, threads: &[Handle]) -> Vec<Option<Snapshot>> {
     t.stop_world(|t, all| {
-        let find = |&thread: &Handle| all.iter().find(|other| other.peer.id() == peer_id(t, thread));
+        let find = |&thread: &Handle| {
+            all.iter().find(|other| other.current_object() == thread.raw() || other.peer.id() == peer_id(t, thread))
+        };
         threads.iter().map(|thread| Some(Snapshot::of(t, find(thread)?, settings().trace_depth))).collect()
     })
 }

@@ -71,7 +71,7 @@ struct VmHost {
 /// The bytes that the VM adds to the instances of a class of the bootstrap loader.
 fn injected_bytes(name: &[u8]) -> u32 {
     match name {
-        b"java/lang/ClassLoader" => 4,
+        b"java/lang/ClassLoader" | b"jdk/internal/vm/StackChunk" => 4,
         b"java/lang/Class" | b"java/lang/Module" | b"java/lang/invoke/ResolvedMethodName" => 8,
         b"java/lang/invoke/MemberName" => 16,
         _ => 0,
@@ -260,9 +260,9 @@ impl Thread {
             vm().heap.note_metadata(METADATA.0 * source.bytes.len() + METADATA.1);
         }
         // Until the class has a `Class` object, nothing else keeps its owner alive.
-        self.pinned.extend(own_owner);
+        self.new_owners.extend(own_owner);
         let mirror = self.escape(|t| t.define_owned(loader, source, own_owner));
-        self.pinned.truncate(self.pinned.len() - usize::from(own_owner.is_some()));
+        self.new_owners.truncate(self.new_owners.len() - usize::from(own_owner.is_some()));
         mirror
     }
 

@@ -332,11 +332,13 @@ impl RuntimeClass {
         };
         let is_strong =
             |offset: &u32| !matches!(kind, Kind::Reference(_, fields) if u32::from(fields.referent) == *offset);
+        // The VM adds a reference to the frames that a chunk holds.
+        let injected = layout.injected_offset().filter(|_| self.name() == b"jdk/internal/vm/StackChunk");
         let statics = layout.static_references().iter().map(|offset| offset + known.statics_base as u32);
         Shape {
             kind,
             size: layout.instance_size(),
-            references: layout.instance_references().iter().copied().filter(is_strong).collect(),
+            references: layout.instance_references().iter().copied().filter(is_strong).chain(injected).collect(),
             statics: Statics { size: layout.static_size(), references: statics.collect() },
             owner: self.owner,
         }

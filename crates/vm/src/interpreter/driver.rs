@@ -84,22 +84,37 @@ impl Thread {
         if !self.stack.machine_has_room() {
             return Err(self.throw_stack_overflow());
         }
-        let top = *self.top();
-        let own = Registers(top.registers).from(top.code().map_or(1, |code| code.translation.registers));
+        let own = self.free_registers();
         let code = self.make_room(method, own.from(1))?;
         arguments.iter().fold(1, |index, argument| {
             own.set(index, argument.bits());
             index + argument.slots()
         });
-        self.push(Frame { ip: FROM_RUST.as_ptr(), registers: own.0, code: std::ptr::null() });
+        self.push_rust_frame(own);
         self.push(Frame { ip: code.start(), registers: own.from(1).0, code });
-        let outcome = self.run();
-        self.pop();
-        outcome.map(|()| match (method.result, Kind::of(method.result)) {
+        self.run_frames().map(|()| match (method.result, Kind::of(method.result)) {
             (b'V', _) => Value::Void,
             (_, Kind::Reference) => self.handle(own.get(0)).into(),
             (_, kind) => Value::primitive(kind, own.get(0)),
         })
+    }
+
+    /// The first register that no frame uses.
+    pub(crate) fn free_registers(&mut self) -> Registers {
+        let top = *self.top();
+        Registers(top.registers).from(top.code().map_or(1, |code| code.translation.registers))
+    }
+
+    /// Pushes the frame that stands for Rust code about to call Java. It has one register, for the result.
+    pub(crate) fn push_rust_frame(&mut self, own: Registers) {
+        self.push(Frame { ip: FROM_RUST.as_ptr(), registers: own.0, code: std::ptr::null() });
+    }
+
+    /// Runs the frames above the topmost one that stands for Rust, and then pops that.
+    pub(crate) fn run_frames(&mut self) -> Result {
+        let outcome = self.run();
+        self.pop();
+        outcome
     }
 
     /// Runs until the top frame stands for Rust.
@@ -137,7 +152,8 @@ impl Thread {
                 ip.quicken(Op::LoadRoot, super::code::address_of(mirror.slot()));
             }
             Exit::MonitorEnter => {
-                self.monitor_enter(object(self, ip.a()));
+                // If the frames leave the stack instead, it is their entry that goes on, to its way out.
+                self.enter_or_unmount(object(self, ip.a()));
                 self.advance();
             }
             Exit::NotOwner => return Err(self.throw_not_owner()),

@@ -23,7 +23,7 @@ pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
         (b"Object", b"hashCode") | (b"System", b"identityHashCode") => {
             intrinsic!(|t, object: Ref = 0| present(object).map(|object| object.identity_hash(|| t.random())))
         }
-        (b"Thread", b"currentThread") => intrinsic!(|t| present(t.peer.object.get())),
+        (b"Thread", b"currentThread") => intrinsic!(|t| present(t.current_object())),
         (b"Class", b"isInstance") => intrinsic!(|_, this: Ref = 0, object: Ref = 1| {
             class_of(this).map(|class| !object.is_null() && RuntimeClass::of_object(object).is_subtype(class))
         }),

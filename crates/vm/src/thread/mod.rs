@@ -1,7 +1,9 @@
 //! Java threads: their state, stacks, safepoints, monitors and sleep.
 
+mod continuation;
 mod monitor;
 mod peer;
+mod preemption;
 mod safepoint;
 mod stack;
 
@@ -11,6 +13,7 @@ use std::marker::PhantomPinned;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+pub use continuation::Pinned;
 pub(crate) use monitor::Monitors;
 pub use peer::{Peer, Status};
 pub(crate) use safepoint::World;
@@ -43,8 +46,13 @@ pub struct Thread {
     pub scoped_value_cache: Slot,
     /// A word for the layer that supplies native methods, such as the address of this thread's JNI environment.
     pub attachment: usize,
+    /// The virtual thread that it carries, if any.
+    pub(crate) virtual_thread: Slot,
+    /// The continuations that it is running, outermost first.
+    mounted: Vec<continuation::Mounted>,
+    resumed: Option<continuation::Resumed>,
     /// Owners that nothing else keeps alive yet.
-    pub(crate) pinned: Vec<Owner>,
+    pub(crate) new_owners: Vec<Owner>,
     /// How many exceptions the VM is constructing.
     pub(crate) raising: u8,
     /// Whether one of them is an `OutOfMemoryError`.
@@ -70,7 +78,10 @@ impl Thread {
             exception: Slot::default(),
             scoped_value_cache: Slot::default(),
             attachment: 0,
-            pinned: vec![],
+            virtual_thread: Slot::default(),
+            mounted: vec![],
+            resumed: None,
+            new_owners: vec![],
             raising: 0,
             out_of_memory: false,
             running: AtomicBool::new(false),
@@ -170,6 +181,17 @@ impl Thread {
         self.peer.object.set(object.raw());
     }
 
+    /// What `Thread.currentThread` gives: the virtual thread that it carries, or else its own object.
+    #[inline]
+    pub fn current_object(&self) -> tenon_heap::Ref {
+        Some(self.virtual_thread.get()).filter(|thread| !thread.is_null()).unwrap_or(self.peer.object.get())
+    }
+
+    /// `Thread.setCurrentThread`.
+    pub fn set_current_object(&self, object: Handle) {
+        self.virtual_thread.set(Handle::raw_or_null(Some(object).filter(|it| it.raw() != self.peer.object.get())));
+    }
+
     /// The name of its `java.lang.Thread`.
     pub fn name(&self) -> String {
         self.name_of(self)
@@ -178,7 +200,7 @@ impl Thread {
     /// The name of this thread, or of one that it has stopped.
     pub(crate) fn name_of(&self, thread: &Thread) -> String {
         let name =
-            thread.object_for(self).and_then(|object| object.get_object(self, vm().known().thread.offset("name")));
+            self.handle(thread.current_object()).and_then(|object| object.get_object(self, vm().known().thread.offset("name")));
         name.map(|name| self.text(name)).unwrap_or_default()
     }
 
@@ -194,10 +216,13 @@ impl Thread {
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn Visitor) {
-        let own = [&self.exception, &self.scoped_value_cache, &self.peer.object, &self.peer.blocker];
-        let held = self.held.iter().map(|held| &held.object);
+        let own =
+            [&self.exception, &self.scoped_value_cache, &self.peer.object, &self.peer.blocker, &self.virtual_thread];
+        self.mounted.iter().for_each(|mounted| visitor.slot(&mounted.object));
+        let held =
+            self.held.iter().chain(self.mounted.iter().flat_map(|mounted| &mounted.set_aside)).map(|held| &held.object);
         own.into_iter().chain(held).chain(self.locals.slots()).for_each(|slot| visitor.slot(slot));
-        self.pinned.iter().for_each(|&owner| visitor.owner(owner));
+        self.new_owners.iter().for_each(|&owner| visitor.owner(owner));
         self.stack.visit_roots(visitor);
     }
 }

@@ -3,6 +3,7 @@
 //! The header says that a monitor is owned; each thread lists those that it owns. Threads that wait to enter one, or are
 //! in its wait set, stand in a queue that is found by the object's identity hash.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -13,7 +14,8 @@ use tenon_heap::status::{CONTENDED, LOCKED, WAITED_ON};
 use tenon_heap::{Ref, Slot};
 
 use super::peer::{INTERRUPT, RELEASED, deadline};
-use crate::{Handle, Peer, Result, Status, Thread, Thrown, vm};
+use super::preemption;
+use crate::{Global, Handle, Peer, Result, Status, Thread, Thrown, vm};
 
 const SPINS: u32 = 100;
 
@@ -21,24 +23,37 @@ const SPINS: u32 = 100;
 pub(crate) struct Held {
     pub object: Slot,
     /// Whether leaving it releases the monitor.
-    outermost: bool,
+    pub outermost: bool,
+}
+
+/// A thread in a monitor's queue.
+pub(super) enum Sleeper {
+    /// One that is asleep in the operating system, and names the object as its blocker.
+    Platform(Arc<Peer>),
+    /// A virtual thread that has left its carrier.
+    Virtual { thread: Global, object: Global },
 }
 
 struct Queued {
-    peer: Arc<Peer>,
+    sleeper: Sleeper,
     /// In the wait set, rather than waiting to enter.
     waiting: bool,
 }
 
 impl Queued {
     fn is(&self, object: Ref, waiting: bool) -> bool {
-        self.waiting == waiting && self.peer.blocker.get() == object
+        self.waiting == waiting
+            && object
+                == match &self.sleeper {
+                    Sleeper::Platform(peer) => peer.blocker.get(),
+                    Sleeper::Virtual { object, .. } => object.handle().raw(),
+                }
     }
 }
 
 /// The queues of all monitors.
 #[derive(Default)]
-pub(crate) struct Monitors([Mutex<Vec<Queued>>; 32]);
+pub(crate) struct Monitors([Mutex<VecDeque<Queued>>; 32]);
 
 #[inline(always)]
 fn status<'a>(object: Ref) -> &'a AtomicU32 {
@@ -52,7 +67,7 @@ fn try_acquire(object: Ref) -> bool {
 }
 
 impl Thread {
-    fn queue(&self, object: Ref) -> MutexGuard<'static, Vec<Queued>> {
+    fn queue(&self, object: Ref) -> MutexGuard<'static, VecDeque<Queued>> {
         let queues = &vm().monitors.0;
         // SAFETY: as in `status`.
         queues[unsafe { object.identity_hash(|| self.random()) } as usize % queues.len()].lock()
@@ -99,36 +114,88 @@ impl Thread {
     #[cold]
     fn wake_successor(&self, object: Ref) {
         let mut queue = self.queue(object);
-        if let Some(index) = queue.iter().position(|queued| queued.is(object, false)) {
-            queue.remove(index).peer.post(RELEASED);
+        // A virtual thread may find no carrier if all are pinned waiting for this monitor, so one of those wakes too.
+        for only_platform in [false, true] {
+            let fits = |queued: &Queued| !only_platform || matches!(queued.sleeper, Sleeper::Platform(_));
+            let index = queue.iter().position(|queued| fits(queued) && queued.is(object, false));
+            let Some(successor) = index.and_then(|index| queue.remove(index)) else { break };
+            match successor.sleeper {
+                Sleeper::Platform(peer) => {
+                    peer.post(RELEASED);
+                    break;
+                }
+                Sleeper::Virtual { thread, .. } => preemption::unblock(thread),
+            }
         }
         if !queue.iter().any(|queued| queued.is(object, false)) {
             status(object).fetch_and(!CONTENDED, Relaxed);
         }
     }
 
-    fn acquire(&mut self, object: Handle) {
-        self.peer.blocker.set(object.raw());
-        while !(0..SPINS).any(|_| {
+    /// Takes a monitor if it comes free very soon. The caller records the entry.
+    pub(super) fn spin_for(&self, object: Handle) -> bool {
+        (0..SPINS).any(|_| {
             std::hint::spin_loop();
             status(object.raw()).load(Relaxed) & LOCKED == 0 && try_acquire(object.raw())
-        }) {
-            let mut queue = self.queue(object.raw());
-            let contend = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
-            if status(object.raw()).fetch_update(Relaxed, Relaxed, contend).is_ok() {
-                queue.push(Queued { peer: self.peer.clone(), waiting: false });
-                drop(queue);
+        })
+    }
+
+    /// Queues up for a monitor, unless it is free by now.
+    pub(super) fn contend(&self, object: Handle, sleeper: impl FnOnce() -> Sleeper) -> bool {
+        let mut queue = self.queue(object.raw());
+        let contend = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
+        let is_locked = status(object.raw()).fetch_update(Relaxed, Relaxed, contend).is_ok();
+        queue.extend(is_locked.then(|| Queued { sleeper: sleeper(), waiting: false }));
+        is_locked
+    }
+
+    pub(super) fn acquire(&mut self, object: Handle) {
+        self.peer.blocker.set(object.raw());
+        while !self.spin_for(object) {
+            if self.contend(object, || Sleeper::Platform(self.peer.clone())) {
                 self.doze(Status::Blocked, RELEASED, None);
             }
         }
         self.peer.blocker.set(Ref::NULL);
     }
 
+    /// Enters a monitor that another thread owned a moment ago, or suspends the virtual thread to try again later.
+    pub(crate) fn enter_or_unmount(&mut self, object: Handle) {
+        if self.spin_for(object) {
+            self.restore_entries(object, 1);
+        } else if !self.block_unmounted(object, 0) {
+            self.monitor_enter(object);
+        }
+    }
+
+    /// Takes the running virtual thread out of a monitor's queue, and tells whether it was in the wait set.
+    pub(super) fn leave_queue(&self, object: Handle) -> bool {
+        let mut queue = self.queue(object.raw());
+        let is_mine = |queued: &Queued| matches!(&queued.sleeper, Sleeper::Virtual { thread, .. } if thread.handle().raw() == self.virtual_thread.get());
+        queue.iter().position(is_mine).and_then(|index| queue.remove(index)).is_some_and(|queued| queued.waiting)
+    }
+
+    /// Drops this thread's record of owning a monitor, and gives the number of times that it had entered.
+    pub(super) fn forget_entries(&mut self, object: Handle) -> usize {
+        self.held.extract_if(.., |held| held.object.get() == object.raw()).count()
+    }
+
+    pub(super) fn restore_entries(&mut self, object: Handle, entries: usize) {
+        self.held.extend((0..entries).map(|entry| Held { object: Slot::new(object.raw()), outermost: entry == 0 }));
+    }
+
+    /// Joins the wait set of a monitor whose entries have been forgotten, and releases it.
+    pub(super) fn join_wait_set(&self, object: Handle, sleeper: Sleeper) {
+        self.queue(object.raw()).push_back(Queued { sleeper, waiting: true });
+        status(object.raw()).fetch_or(WAITED_ON, Relaxed);
+        self.release(object.raw());
+    }
+
     /// Enters the monitor of `object`, waiting for it if need be.
     pub fn monitor_enter(&mut self, object: Handle) {
         if !self.try_lock(object.raw()) {
             self.acquire(object);
-            self.held.push(Held { object: Slot::new(object.raw()), outermost: true });
+            self.restore_entries(object, 1);
         }
     }
 
@@ -162,28 +229,34 @@ impl Thread {
         }
     }
 
-    /// `Object.wait`.
+    /// `Object.wait`. A virtual thread calls this only as the native method at the top of its stack.
     pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Result {
+        if let Some(outcome) = self.resume_wait(object) {
+            return outcome;
+        }
         if !self.holds_lock(object) {
             return Err(self.throw_not_owner());
         }
         self.check_interrupt(None)?;
+        if self.wait_unmounted(object, timeout) {
+            return Ok(());
+        }
         self.peer.blocker.set(object.raw());
-        self.queue(object.raw()).push(Queued { peer: self.peer.clone(), waiting: true });
-        status(object.raw()).fetch_or(WAITED_ON, Relaxed);
-        let entries = self.held.extract_if(.., |held| held.object.get() == object.raw()).count();
+        let entries = self.forget_entries(object);
+        self.join_wait_set(object, Sleeper::Platform(self.peer.clone()));
         let waiting = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
-        self.release(object.raw());
-
         let notified = self.doze(waiting, RELEASED | INTERRUPT, deadline(timeout)) & RELEASED != 0 || {
             let mut queue = self.queue(object.raw());
-            match queue.iter().position(|queued| Arc::ptr_eq(&queued.peer, &self.peer)) {
-                Some(index) => !queue.remove(index).waiting,
+            match queue
+                .iter()
+                .position(|queued| matches!(&queued.sleeper, Sleeper::Platform(peer) if Arc::ptr_eq(peer, &self.peer)))
+            {
+                Some(index) => queue.remove(index).is_some_and(|queued| !queued.waiting),
                 None => self.peer.take(RELEASED, None) != 0,
             }
         };
         self.acquire(object);
-        self.held.extend((0..entries).map(|entry| Held { object: Slot::new(object.raw()), outermost: entry == 0 }));
+        self.restore_entries(object, entries);
         if notified { Ok(()) } else { self.check_interrupt(None) }
     }
 
@@ -198,7 +271,10 @@ impl Thread {
             let mut waiters = queue.iter_mut().filter(|queued| queued.is(object, true));
             for waiter in waiters.by_ref().take(if all { usize::MAX } else { 1 }) {
                 waiter.waiting = false;
-                waiter.peer.set_status(Status::Blocked);
+                match &waiter.sleeper {
+                    Sleeper::Platform(peer) => peer.set_status(Status::Blocked),
+                    Sleeper::Virtual { thread, .. } => preemption::notify(thread.handle()),
+                }
                 status(object).fetch_or(CONTENDED, Relaxed);
             }
             if waiters.next().is_none() {

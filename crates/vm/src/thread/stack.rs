@@ -110,24 +110,32 @@ impl Stack {
     }
 
     pub fn visit_roots(&self, visitor: &mut dyn Visitor) {
-        // A callee's arguments are its own to report.
-        let mut callee = usize::MAX;
-        for frame in self.frames().iter().rev() {
-            if let Some(code) = frame.code() {
-                visitor.owner(code.method.holder.owner);
-                for register in code.references(frame.ip).map(|index| frame.registers.wrapping_add(index)) {
-                    if register.addr() < callee {
-                        // SAFETY: the map says that this register of the frame holds a reference.
-                        visitor.slot(unsafe { &*register.cast::<Slot>() });
-                    }
-                }
-            }
-            callee = frame.registers.addr();
+        self.frames().iter().filter_map(Frame::code).for_each(|code| visitor.owner(code.method.holder.owner));
+        each_reference(self.frames(), |slot| visitor.slot(slot));
+    }
+}
+
+/// Visits the registers that hold references in the topmost frames of a stack.
+pub(super) fn each_reference(frames: &[Frame], mut visit: impl FnMut(&Slot)) {
+    // A callee's arguments are its own to report.
+    let mut callee = usize::MAX;
+    for frame in frames.iter().rev() {
+        if let Some(code) = frame.code() {
+            let registers = code.references(frame.ip).map(|index| frame.registers.wrapping_add(index));
+            // SAFETY: the map says that this register of the frame holds a reference.
+            registers
+                .filter(|register| register.addr() < callee)
+                .for_each(|register| visit(unsafe { &*register.cast() }));
         }
+        callee = frame.registers.addr();
     }
 }
 
 impl Frame {
+    pub(super) fn activation(&self) -> Option<Activation> {
+        self.code().map(|code| Activation { method: code.method, pc: code.pc(self.ip), registers: self.registers })
+    }
+
     #[inline(always)]
     pub fn code(&self) -> Option<&'static Code> {
         // SAFETY: a frame keeps its method's class, and so its code, alive.
@@ -136,16 +144,16 @@ impl Frame {
 }
 
 impl Thread {
-    /// The methods that are running, innermost first. Hidden and native ones are included.
+    /// The methods that are running, innermost first. Hidden and native ones are included; the carrier of a virtual thread
+    /// is not.
     pub fn frames(&self) -> impl Iterator<Item = Activation> + '_ {
-        let activation = |frame: &Frame| {
-            frame.code().map(|code| Activation {
-                method: code.method,
-                pc: code.pc(frame.ip),
-                registers: frame.registers,
-            })
-        };
-        self.stack.frames().iter().rev().filter_map(activation)
+        let entry = self.virtual_thread_entry().unwrap_or_default();
+        self.stack
+            .frames()
+            .iter()
+            .rev()
+            .take_while(move |&frame| !std::ptr::eq(frame, entry))
+            .filter_map(Frame::activation)
     }
 
     /// Runs `body` with the stack's reserve open, unless it is open already.
