@@ -1,4 +1,3 @@
-// since: 21
 package runtime;
 
 import java.time.Duration;
@@ -8,6 +7,7 @@ import java.util.concurrent.atomic.*;
 import java.util.concurrent.locks.*;
 
 /** Use: virtual threads leave their carriers to sleep, park and, from JDK 24 on, to wait for monitors. */
+// since: 21
 public class Unmounting {
     static final Object lock = new Object();
     static int turn, total;
@@ -75,12 +75,18 @@ public class Unmounting {
         runAll(waiters, i -> () -> {
             synchronized (lock) {
                 synchronized (lock) {
-                    while (turn != waiters - 1 - i) lock.wait(i % 2 * 5);
+                    while (turn != waiters - 1 - i) lock.wait();
                 }
                 turn++;
                 lock.notifyAll();
             }
             return null;
+        });
+        runAll(1, i -> () -> {
+            synchronized (lock) {
+                lock.wait(5);
+                return turn += Thread.holdsLock(lock) ? 1000 : 0;
+            }
         });
         System.out.println(turn);
 
