@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times Tenon's interpreter beside HotSpot's, with -Xint on both sides, and prints the table as Markdown.
 
-Each kernel runs in a process of its own and times itself, so start-up is left out. The two VMs take turns and must
+Each kernel runs in a process of its own and measures its CPU time, without start-up. The two VMs take turns and must
 print the same checksum. The best time of each counts, since noise only ever adds.
 """
 

@@ -2,12 +2,12 @@ import java.util.*;
 import java.util.function.*;
 import java.util.stream.*;
 
-/** Small workloads for comparing interpreters. Prints a kernel's checksum, then its time in nanoseconds. */
+/** Small workloads for comparing interpreters. Prints a kernel's checksum, then its CPU time in nanoseconds. */
 public class Kernels {
     static final Map<String, LongSupplier> ALL = new LinkedHashMap<>();
 
     static {
-        ALL.put("calls", () -> fib(33));
+        ALL.put("calls", () -> fib(35));
         ALL.put("dispatch", Kernels::dispatch);
         ALL.put("sieve", Kernels::sieve);
         ALL.put("sort", Kernels::sort);
@@ -28,11 +28,15 @@ public class Kernels {
             ALL.keySet().forEach(System.out::println);
             return;
         }
-        long start = System.nanoTime();
+        long start = cpuTime();
         long checksum = ALL.get(args[0]).getAsLong();
-        long time = System.nanoTime() - start;
+        long time = cpuTime() - start;
         System.out.println(checksum);
         System.out.println(time);
+    }
+
+    static long cpuTime() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
     }
 
     static int fib(int n) {

@@ -199,8 +199,9 @@ impl Thread {
 
     /// The name of this thread, or of one that it has stopped.
     pub(crate) fn name_of(&self, thread: &Thread) -> String {
-        let name =
-            self.handle(thread.current_object()).and_then(|object| object.get_object(self, vm().known().thread.offset("name")));
+        let name = self
+            .handle(thread.current_object())
+            .and_then(|object| object.get_object(self, vm().known().thread.offset("name")));
         name.map(|name| self.text(name)).unwrap_or_default()
     }
 
