@@ -12,12 +12,13 @@ use crate::catalog::{Catalog, library_of};
 use crate::diagnosis::{Referrer, explain};
 use crate::exposure::{Exposure, Step, expose};
 use crate::failure::Failure;
+use crate::handler::Catch;
 use crate::program::{MethodId, Place, Program};
 use crate::reach::{Reach, Subject};
-use crate::severity::{Grade, Grader};
+use crate::severity::{GUARDED, Grade, Grader};
 use crate::site::{self, Sites};
 use crate::sweep::Flaws;
-use crate::{Finding, Site};
+use crate::{Finding, Severity, Site};
 
 /// A root cause, as its gravest site shows it.
 struct Cause {
@@ -116,7 +117,7 @@ impl<'a> Collector<'a> {
             let referrer = self.referrer(user);
             let is_survived = self.is_survived(exposure, hit, failure, places.first());
             let grade = self.grader.reached(failure, referrer, hit, edge.manner, is_survived);
-            if let Some((class, library)) = unlinkable(failure).filter(|_| grade.0 == crate::Severity::Error) {
+            if let Some((class, library)) = unlinkable(failure).filter(|_| grade.0 == Severity::Error) {
                 self.unlinkable.insert((class, library.to_vec()), grade);
             }
             let site = places.first().map(|&place| self.site(place));
@@ -163,7 +164,10 @@ impl<'a> Collector<'a> {
             let grade = fellow
                 .copied()
                 .unwrap_or_else(|| self.grader.unreached(&failure, referrer, node.is_some_and(|node| node.has_guard)));
-            self.add(&failure, entry, grade, Some(flaw.site));
+            let place = method.zip(flaw.site.pc).map(|(method, pc)| Place { method, pc });
+            let is_caught = grade.0 == Severity::Warning
+                && place.zip(flaws.class.as_ref()).is_some_and(|(place, class)| self.is_caught(class, place, &failure));
+            self.add(&failure, entry, if is_caught { GUARDED } else { grade }, Some(flaw.site));
         }
         let Some(class) = &flaws.class else { return };
         for method in
@@ -174,6 +178,14 @@ impl<'a> Collector<'a> {
                 self.add(&failure, entry, grade, Some(site::whole(self.program.application, flaws.entry)));
             }
         }
+    }
+
+    /// Whether a handler right at a site recovers from its failure.
+    fn is_caught(&self, class: &Arc<Class>, place: Place, failure: &Failure) -> bool {
+        let place = Place { method: MethodId { class: self.program.id(class), ..place.method }, ..place };
+        self.program
+            .jdk_class(failure.java_class())
+            .is_some_and(|error| self.program.catch_at(place, &error) != Catch::None)
     }
 
     fn finish(mut self) -> Vec<Finding> {

@@ -21,7 +21,9 @@ pub(crate) enum Shield {
     Probe(u8),
     /// A catch-all, likewise.
     CatchAll(u8),
-    /// A handler for this kind of error.
+    /// A handler for this kind of error, which would not take it wrapped in a `RuntimeException`.
+    Narrow,
+    /// A handler for this kind of error, and for those too.
     Handler,
 }
 
@@ -168,12 +170,14 @@ impl Walk<'_> {
                 shield = shield.max(Shield::Probe(NEAR));
             }
             let inner = edge.through.iter().flat_map(|places| places.iter().copied());
-            for place in self.reach.nodes[step.node.index()]
-                .has_handlers
+            for place in (self.reach.nodes[step.node.index()].has_handlers && !edge.manner.contains(Manner::LAZY))
                 .then_some(Place { method, pc: edge.pc })
                 .into_iter()
                 .chain(inner)
             {
+                if shield == Shield::Narrow && self.program.wraps_at(place, self.error) {
+                    shield = Shield::None;
+                }
                 shield = shield.max(self.handlers(place, edge.manner));
             }
         }
@@ -203,7 +207,8 @@ impl Walk<'_> {
             return Shield::Handler;
         }
         match self.program.catch_at(place, self.error) {
-            Catch::Specific => Shield::Handler,
+            Catch::Specific if self.program.takes_unchecked(place) => Shield::Handler,
+            Catch::Specific => Shield::Narrow,
             Catch::All if !is_linkage => Shield::Handler,
             Catch::All => Shield::CatchAll(NEAR),
             Catch::None => match wrappers.map(|wrapper| self.program.catch_at(place, wrapper)).max() {

@@ -1,7 +1,7 @@
 //! Tells whether a `catch` takes an error and recovers from it.
 
 use hashbrown::HashSet;
-use tenon_classfile::{Flow, Handler, Instruction, Instructions, Opcode, Operand, Pc};
+use tenon_classfile::{Code, Flow, Handler, Instruction, Instructions, Opcode, Operand, Pc};
 use tenon_link::Class;
 
 use crate::program::{Body, Place, Program};
@@ -62,16 +62,43 @@ impl Program<'_> {
             if let Some(name) = handler.catch_type.map(|index| body.file.pool().name(index))
                 && self.goes_on(&body, place.method.index, handler.target, Some(thrown), 0)
             {
-                return if matches!(name, b"java/lang/Throwable" | b"java/lang/Error") {
-                    Catch::All
-                } else {
-                    Catch::Specific
+                return match name {
+                    b"java/lang/Throwable" | b"java/lang/Error" if hands_on(&body, &code, handler.target) => {
+                        Catch::None
+                    }
+                    b"java/lang/Throwable" | b"java/lang/Error" => Catch::All,
+                    _ => Catch::Specific,
                 };
             }
             pc = handler.target;
             passed.push(pc);
         }
         Catch::None
+    }
+
+    /// Whether the handler that takes an exception at `place` makes another to throw in its stead.
+    pub(crate) fn wraps_at(&self, place: Place, thrown: &Class) -> bool {
+        let Some(body) = self.body(place.method.class) else { return false };
+        let Some(code) = body.code(place.method.index) else { return false };
+        let handler =
+            code.handlers().find(|it| it.covers(place.pc) && it.catch_type.is_some() && self.takes(&body, it, thrown));
+        handler.is_some_and(|handler| {
+            let mut straight =
+                Instructions::new(code.bytes, handler.target).take_while(|it| it.opcode.flow() == Flow::Next);
+            straight.any(|it| {
+                it.opcode == Opcode::New
+                    && it.pool_index().is_some_and(|class| body.file.pool().name(class).ends_with(b"Exception"))
+            })
+        })
+    }
+
+    /// Whether a handler around an instruction takes some kind of `Exception` too.
+    pub(crate) fn takes_unchecked(&self, place: Place) -> bool {
+        let Some(body) = self.body(place.method.class) else { return false };
+        let handlers = body.code(place.method.index).into_iter().flat_map(|code| code.handlers());
+        let mut names =
+            handlers.filter(|it| it.covers(place.pc)).filter_map(|it| Some(body.file.pool().name(it.catch_type?)));
+        names.any(|name| !name.ends_with(b"Error"))
     }
 
     /// Whether any handler around an instruction goes on, whatever it takes.
@@ -170,6 +197,26 @@ impl Program<'_> {
         let callee = self.body(self.id(&method.class)).filter(|_| is_bound && depth < CALL_DEPTH);
         callee.is_some_and(|callee| !self.goes_on(&callee, method.index, 0, thrown, depth + 1))
     }
+}
+
+/// Whether a catch-all starts by leaving the exception to someone else: to an interface that is no logger, or to a
+/// collection in a method that throws later.
+fn hands_on(body: &Body, code: &Code<'_>, handler: Pc) -> bool {
+    let straight: Vec<_> =
+        Instructions::new(code.bytes, handler).take_while(|it| it.opcode.flow() == Flow::Next).collect();
+    let local = |instruction: &Instruction<'_>| {
+        if let Operand::Local(local) = instruction.operand { Some(local) } else { None }
+    };
+    let holder = straight.first().and_then(local);
+    let calls = straight.windows(2).filter(|pair| {
+        pair[0].opcode.is_load() && local(&pair[0]) == holder && pair[1].opcode == Opcode::Invokeinterface
+    });
+    calls.filter_map(|pair| body.file.pool().member_ref(pair[1].pool_index()?)).any(|callee| {
+        match callee.class_name.starts_with(b"java/util/") {
+            true => Instructions::new(code.bytes, handler).any(|it| it.opcode == Opcode::Athrow),
+            false => !callee.class_name.windows(3).any(|it| it == b"Log"),
+        }
+    })
 }
 
 fn extends(class: &Class, name: &[u8]) -> bool {

@@ -19,7 +19,7 @@ use crate::{Reason, Severity};
 
 pub(crate) type Grade = (Severity, Reason);
 
-const GUARDED: Grade = (Severity::Note, Reason::Guarded);
+pub(crate) const GUARDED: Grade = (Severity::Note, Reason::Guarded);
 const REACHABLE: Grade = (Severity::Error, Reason::Reachable);
 
 /// What a failure says about the class path.
@@ -125,7 +125,7 @@ impl<'a> Grader<'a> {
         is_survived: bool,
     ) -> Grade {
         use Severity::*;
-        if matches!(hit.shield, Shield::Handler | Shield::CatchAll(_)) {
+        if matches!(hit.shield, Shield::Handler | Shield::Narrow | Shield::CatchAll(_)) {
             return GUARDED;
         }
         if matches!(failure, Failure::Link(error) if self.program.application.is_unknowable(error)) {

@@ -43,6 +43,8 @@ bitflags::bitflags! {
         const SECONDARY = 32;
         /// It is reflection on constants, which a caller that passed them takes as its own doing.
         const REFLECTED = 64;
+/// It runs after its method has returned, so only the handlers of callers apply.
+const LAZY = 128;
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tenon_classfile::descriptor::MethodType;
 use tenon_classfile::{ClassFlags, MethodFlags, Opcode};
-use tenon_link::{Class, Fault, LinkError, Method};
+use tenon_link::{Class, Fault, LinkError, Method, Selection};
 
 use super::flow::Run;
 use super::outcome::is_verdict;
@@ -53,7 +53,8 @@ impl Run<'_, '_> {
             false => self.call_known(method, arguments, manner),
         }?;
         if resolved.signature().is_constructor() && !is_jdk(named) && self.constructs(named) {
-            self.act(Act::Instantiate(self.program.id(named)), Manner::empty());
+            self.evaluator.instances.insert(self.program.id(named));
+            self.act(Act::Instantiate(named.id()), Manner::empty());
         }
         Some(result)
     }
@@ -82,14 +83,22 @@ impl Run<'_, '_> {
             return self.call_jdk(resolved, arguments);
         }
         self.may_throw(Throws::all(), false);
-        // A subclass may answer otherwise, but a probe it stays.
+        // A subclass that is made later may answer otherwise, so the answer itself is not taken.
         if resolved.descriptor().ends_with(b")Z") && !resolved.is_abstract() && self.size_of(resolved) <= SMALL {
             let summary = self.evaluator.summary(self.program.method_id(resolved), Arguments::new());
-            if summary.result.is_some_and(|result| result.basis == Basis::Probe) {
+            if summary.result.is_some_and(|result| result.basis == Basis::Probe) && !self.is_overridden(resolved) {
                 return Some(Value::PROBED);
             }
         }
         Some(Value::UNKNOWN)
+    }
+
+    /// Whether an object that has been made so far has its own version of a method.
+    fn is_overridden(&self, method: &Method) -> bool {
+        let mut classes = self.evaluator.instances.iter().map(|&class| self.program.class(class));
+        classes.any(|class| {
+            class.is_subtype_of(&method.class) && class.select(method) != Selection::Method(method.clone())
+        })
     }
 
     fn size_of(&self, method: &Method) -> usize {
@@ -126,7 +135,7 @@ impl Run<'_, '_> {
             for &(field, ..) in
                 summary.writes.iter().filter(|write| write.1.basis == Basis::Probe && has_probed_argument)
             {
-                if method.class.field(field).descriptor() == b"Z" {
+                if matches!(method.class.field(field).descriptor(), b"Z" | b"I") {
                     self.evaluator.fields.insert((id.class, field), Value::PROBED);
                 }
             }
@@ -148,7 +157,11 @@ impl Run<'_, '_> {
             Shape::Int(_) | Shape::Real(_) => gives_answer && method.is_static() && is_small(),
             _ => argument.basis == Basis::Setting && is_small(),
         };
-        if arguments.iter().any(is_telling) { arguments.into() } else { Arguments::new() }
+        // Whether an object that is being tried out works depends on its class.
+        let is_tried = matches!(arguments.first(), Some(Value { shape: Shape::Instance(_), .. }))
+            && method.is_virtual()
+            && self.is_watched();
+        if is_tried || arguments.iter().any(is_telling) { arguments.into() } else { Arguments::new() }
     }
 
     /// Takes over the reflection that a callee does on this call's constants.

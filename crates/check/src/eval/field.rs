@@ -150,7 +150,7 @@ fn is_worth_following(field: &Field) -> bool {
     let (descriptor, is_final) = (field.descriptor(), field.flags().contains(FieldFlags::FINAL));
     match FieldType(descriptor).kind() {
         Kind::Reference => is_final || field.is_static() || is_verdict(Value::UNKNOWN, descriptor),
-        Kind::Int => descriptor == b"Z" || field.is_static(),
+        Kind::Int => descriptor == b"Z" || is_final || field.is_static(),
         Kind::Float | Kind::Double => is_final && field.is_static(),
         Kind::Long => false,
     }

@@ -13,6 +13,7 @@ impl Run<'_, '_> {
         if is_exit(class, name) {
             return None;
         }
+        self.hand_over(method, arguments);
         if let Some(outcome) = self.reflect(method, arguments) {
             return outcome;
         }

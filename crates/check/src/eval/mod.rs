@@ -6,6 +6,7 @@
 mod action;
 mod branch;
 mod call;
+mod callback;
 mod dynamic;
 mod exception;
 mod field;
@@ -21,6 +22,7 @@ mod value;
 use std::rc::Rc;
 
 pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner};
+pub(crate) use callback::runs_elsewhere;
 use hashbrown::{HashMap, HashSet};
 pub(crate) use mention::is_dynamic;
 pub(crate) use reflection::{Listing, listing_failure};
@@ -96,6 +98,10 @@ pub(crate) struct Evaluator<'p> {
     fields: HashMap<(ClassId, u16), Value>,
     /// What the initializers being evaluated have stored so far.
     provisional: HashMap<(ClassId, u16), Value>,
+    /// For each of the JDK's methods that is called.
+    functions: HashMap<MethodId, callback::Functions>,
+    /// The classes that evaluated code instantiates.
+    instances: HashSet<ClassId>,
     unknown: Rc<Summary>,
     active: Vec<MethodId>,
     has_clojure: bool,
@@ -113,6 +119,8 @@ impl<'p> Evaluator<'p> {
             spare: HashMap::new(),
             fields: HashMap::new(),
             provisional: HashMap::new(),
+            functions: HashMap::new(),
+            instances: HashSet::new(),
             unknown: Rc::new(Summary::unknown()),
             active: Vec::new(),
             has_clojure: program

@@ -230,6 +230,10 @@ impl Run<'_, '_> {
         let searched: Vec<_> =
             class.lineage().chain(class.all_interfaces()).take(if inherits { usize::MAX } else { 1 }).collect();
         let Some(name) = name.filter(|_| is_lookup) else {
+            // A method that answers yes or no from a list of members is asking whether one is there.
+            if self.signature.descriptor.ends_with(b")Z") || self.signature.name == b"<clinit>" {
+                self.note_probe();
+            }
             self.may_throw(if is_lookup { Throws::NO_SUCH_MEMBER } else { Throws::empty() }, false);
             return Some(searched.iter().all(|class| self.list(class, listing)).then_some(Shape::Object.into()));
         };

@@ -8,7 +8,7 @@ use tenon_classfile::{Instructions, MethodFlags, Opcode, Operand, Pc, Signature}
 use tenon_link::{Class, ClassId, Method, Selection};
 
 use super::{NodeId, Search, Subject};
-use crate::eval::{Act, Action, Arguments, Lambda, Level, Manner};
+use crate::eval::{Act, Action, Arguments, Lambda, Level, Manner, runs_elsewhere};
 use crate::program::{MethodId, Place, is_jdk};
 use crate::references::Target;
 
@@ -137,10 +137,29 @@ impl Search<'_> {
             self.type_of(supertype).calls = calls;
         }
         if supertypes().any(|it| is_jdk(it) && it.abstract_methods().any(|method| *method.name() == *lambda.name)) {
-            let is_detached = consumer.as_ref().is_some_and(|(_, method, _)| runs_elsewhere(method));
-            let manner =
-                manner | VIRTUAL | Manner::CONDITIONAL | if is_detached { Manner::DETACHED } else { Manner::empty() };
-            self.perform_all(from, consumer.map_or(pc, |it| it.0), manner, &lambda.body, None);
+            match consumer.filter(|(_, method, _)| is_jdk(&method.class)) {
+                Some((call, method, _)) => {
+                    let manner = manner | VIRTUAL | Manner::CONDITIONAL | self.timing(from, &method);
+                    self.perform_all(from, call, manner, &lambda.body, None);
+                }
+                // Calls that are seen reach it as they do any object. The JDK may come by it in ways that are not.
+                None => lambda.body.iter().for_each(|act| {
+                    let manner = manner | VIRTUAL | Manner::CONDITIONAL;
+                    self.perform(from, Action { act: act.clone(), pc, level: Level::Guess, manner, through: None });
+                }),
+            }
+        }
+    }
+
+    /// When the JDK runs a lambda that the method `from` hands to `consumer`.
+    fn timing(&self, from: NodeId, consumer: &Method) -> Manner {
+        let gives_stream = |method: &Method| {
+            MethodType(method.descriptor()).result().is_some_and(|it| it.0.starts_with(b"Ljava/util/stream/"))
+        };
+        match self.reach.nodes[from.index()].subject {
+            _ if runs_elsewhere(consumer) => Manner::DETACHED,
+            Subject::Method(user) if gives_stream(consumer) && gives_stream(&self.program.method(user)) => Manner::LAZY,
+            _ => Manner::empty(),
         }
     }
 
@@ -204,13 +223,4 @@ fn callbacks(supertype: &Arc<Class>) -> Rc<[Method]> {
     let is_open = |method: &Method| method.is_virtual() && !method.flags().contains(MethodFlags::FINAL);
     let is_visible = |method: &Method| method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED);
     supertype.methods().filter(|method| !is_for_callers && is_open(method) && is_visible(method)).collect()
-}
-
-/// Whether a method runs the task that it is given on another thread.
-fn runs_elsewhere(method: &Method) -> bool {
-    let class = method.class.name();
-    class.starts_with(b"java/lang/Thread") && !class.ends_with(b"Local")
-        || class.starts_with(b"java/util/concurrent/")
-            && !class.ends_with(b"Map")
-            && !class.starts_with(b"java/util/concurrent/atomic/")
 }
