@@ -86,7 +86,7 @@ fn apply(option: &OsStr, release: u16, settings: &mut Settings, heap: &mut HeapL
         _ if text.starts_with("-Xms") => heap.initial = Some(sized("-Xms", "initial heap")?),
         _ if text.starts_with("-Xss") => match sized("-Xss", "thread stack")? {
             0 => {}
-            ..SMALLEST_STACK => {
+            1..SMALLEST_STACK => {
                 return Err("The Java thread stack size specified is too small. Specify at least 136k".into());
             }
             size if size > 1 << 30 => return Err(format!("Invalid thread stack size: {text}")),
