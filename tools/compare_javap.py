@@ -75,7 +75,10 @@ def best_time(command: Command) -> tuple[float, float]:
     runs = []
     for _ in range(5):
         start = time.perf_counter()
-        usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT).pid, 0)[2]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit(f"{command[0]} failed")
         runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime))
     return min(wall for wall, _ in runs), min(cpu for _, cpu in runs)
 

@@ -23,12 +23,17 @@ function describe(event, ...notes) {
   return element("p", "", swatch(event.step), title(event), ...notes.filter(Boolean).map((note) => element("small", "", note)));
 }
 
+// A jar goes by its name, and shows its whole address when pointed at.
+function origin({ loader, source }) {
+  return Object.assign(element("small", "", `${loader.label}, ${source.replace(/^.*\/(?=[^/]+\.jar$)/, "")}`), { title: source });
+}
+
 // Shows the step that loaded a class, each step that it was a part of, and then the rest of the class's life.
 function explain(it, fallback) {
-  const parts = it ? [element("p", "", element("b", "", it.name), element("small", "", `${it.loader.label}, ${it.source}`))] : [];
-  for (let event = it?.events.find((event) => event.step === "load") ?? fallback, at; event; at = event.at, event = event.parent) {
-    const isNew = event.at && event.at !== at;
-    parts.push(describe(event, event.cause, isNew && `at ${event.at}`, isNew && event.caller && `called from ${event.caller}`));
+  const parts = it ? [element("p", "", element("b", "", it.name), origin(it))] : [];
+  for (let event = it?.events.find((event) => event.step === "load") ?? fallback, last; event; last = event, event = event.parent) {
+    const isNew = event.at && event.at !== last?.at;
+    parts.push(describe(event, event.cause !== last?.cause && event.cause, isNew && `at ${event.at}`, isNew && event.caller && `called from ${event.caller}`));
   }
   const life = it?.events.filter((event) => event.step !== "resolve" && event.step !== "request") ?? [];
   if (life.length) parts.push(element("h3", "", "Its life"));

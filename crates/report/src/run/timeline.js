@@ -96,7 +96,7 @@ canvas.onpointermove = (pointer) => {
     return show(momentAt(-pointer.movementX), momentAt(canvas.clientWidth - pointer.movementX));
   }
   const event = eventAt(pointer);
-  if (event) document.getElementById("hover").textContent = `${title(event)}, ${time(event.duration)}: ${event.cause || `in ${event.of.name}`} ${event.at}`;
+  if (event) document.getElementById("hover").textContent = `${title(event)}, ${time(event.duration)}: ${event.cause || `in ${event.of.name}`}${event.at && `, at ${event.at}`}`;
 };
 canvas.onclick = (pointer) => {
   const event = dragged < 4 && eventAt(pointer);
