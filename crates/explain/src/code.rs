@@ -76,7 +76,7 @@ pub(crate) fn walk(application: &Application, references: &References, method: &
     let mut frames: BTreeMap<_, _> = verified.frames.into_iter().collect();
     let step = |instruction: Instruction<'_>| {
         let operations = operations.remove(&instruction.pc).unwrap_or_default();
-        let is_linked = operations.contains(&Op::Link);
+        let is_linked = operations.iter().any(|op| matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf));
         let follow = |index| follow(application, references, (method, instruction.opcode, is_linked), index);
         let text = tenon_dump::instruction_text(file, &instruction);
         Step {

@@ -32,7 +32,12 @@ impl<'a> Translator<'a> {
             }
             (Newarray | Anewarray | Instanceof, _) => {
                 let operand = self.pop(Kind::Int)?;
-                self.produce(pushed, Op::Link, [operand, 0], 0)?;
+                self.produce(
+                    pushed,
+                    if opcode == Instanceof { Op::LinkInstanceOf } else { Op::Link },
+                    [operand, 0],
+                    0,
+                )?;
             }
             (_, Operand::Int(value)) => self.number(pushed, value),
             (Lconst0 | Fconst0 | Dconst0, _) => self.number(pushed, 0),
@@ -44,7 +49,7 @@ impl<'a> Translator<'a> {
             (Checkcast, _) => {
                 let slot = self.below(1)?;
                 if let Source::Register(object) = self.stack[slot] {
-                    self.emit(Op::Link, [0, object, 0], 0);
+                    self.emit(Op::LinkCast, [0, object, 0], 0);
                 }
             }
             (_, Operand::Pool(index)) => self.invoke(opcode, index)?,

@@ -90,6 +90,8 @@ pub enum Op {
     Leave,
     /// Does what its bytecode says, and becomes one of the forms below as soon as nothing more need be checked.
     Link,
+    /// `Link` for `checkcast` and `instanceof`, which resolve nothing while their object `b` is null.
+    LinkCast, LinkInstanceOf,
 
     // `a` is the value and `b` the object. The operand is the offset; above it, `PutOther` has the type.
     GetByte, GetChar, GetShort, GetWord, GetLong, PutByte, PutShort, PutWord, PutLong, PutRef, PutOther,

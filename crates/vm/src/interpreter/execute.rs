@@ -312,6 +312,8 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::Holder => exit!(Exit::Holder),
             Op::Leave => exit!(Exit::Leave),
             Op::Link => exit!(Exit::Link),
+            Op::LinkCast => if !r.get::<Ref>(ip.b()).is_null() { exit!(Exit::Link) },
+            Op::LinkInstanceOf => unary!(Ref, |x| if x.is_null() { false } else { exit!(Exit::Link) }),
 
             Op::GetByte => get!(i8, object!(ip.b()), ip.low()),
             Op::GetChar => get!(u16, object!(ip.b()), ip.low()),

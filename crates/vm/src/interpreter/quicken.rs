@@ -4,7 +4,6 @@
 
 use tenon_classfile::descriptor::{Kind, MethodType, primitive_array};
 use tenon_classfile::{FieldFlags, Instruction, Opcode, Operand, PoolIndex};
-use tenon_heap::Ref;
 use tenon_translate::Op;
 
 use super::code::address_of;
@@ -57,9 +56,6 @@ impl Thread {
                 let array = self.new_multi_array(class, &lengths)?;
                 self.complete(stop, Value::from(array).bits());
             }
-            // Null passes without the class being resolved.
-            (Opcode::Checkcast, _) if registers.get::<Ref>(ip.b()).is_null() => self.advance(),
-            (Opcode::Instanceof, _) if registers.get::<Ref>(ip.b()).is_null() => self.complete(stop, 0),
             (Opcode::Checkcast | Opcode::Instanceof, Operand::Pool(index)) => {
                 let op = if opcode == Opcode::Checkcast { Op::CheckCast } else { Op::InstanceOf };
                 ip.quicken(op, address_of(self.resolve_class(from, index)?));

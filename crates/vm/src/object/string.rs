@@ -10,6 +10,8 @@ use crate::{Handle, Result, Thread, vm};
 
 const LATIN1: u8 = 0;
 const UTF16: u8 = 1;
+/// Roughly what an interned string takes outside the heap, until a major collection finds it dead.
+const INTERNED_BYTES: usize = 48;
 
 /// The interned strings, held weakly, each with the hash of its contents.
 #[derive(Default)]
@@ -141,7 +143,13 @@ impl Thread {
         };
         let mut table = interned.table.lock();
         let entry = table.entry(hash, same, |entry| entry.0);
-        let root = entry.or_insert_with(|| (hash, vm().heap.add_root(string.raw(), Strength::Weak))).get().1;
+        let root = entry
+            .or_insert_with(|| {
+                vm().heap.note_metadata(INTERNED_BYTES);
+                (hash, vm().heap.add_root(string.raw(), Strength::Weak))
+            })
+            .get()
+            .1;
         self.local(Handle::of_root(root))
     }
 

@@ -62,7 +62,8 @@ pub(crate) struct Stack {
 
 impl Stack {
     pub fn new(bytes: usize) -> io::Result<Stack> {
-        let count = bytes.clamp(64 << 10, 1 << 30) / 8;
+        // A register counts as 4 bytes, so that recursion goes about as deep as in HotSpot's compiled code.
+        let count = bytes.clamp(64 << 10, 1 << 30) / 4;
         // Each frame starts at least one register above its caller, so the frames never run out first.
         let (registers, frames) =
             (Mapping::new((count + RESERVE) * 8)?, Mapping::new((count + RESERVE + 2) * size_of::<Frame>())?);
