@@ -99,10 +99,10 @@ impl Fault {
         self
     }
 
-    pub fn into_error(self, file: &ClassFile, release: u16) -> VerifyError {
+    pub fn into_error(self, file: &ClassFile) -> VerifyError {
         VerifyError {
             kind: self.kind,
-            message: self.message(file, release),
+            message: self.message(file),
             method: Some(self.method),
             pc: self.pc,
             instruction: self.opcode(file).and_then(Opcode::from_byte).map(|opcode| opcode.mnemonic().into()),
@@ -117,7 +117,7 @@ impl Fault {
         file.code(&file.methods()[usize::from(self.method)])?.bytes.get(usize::from(self.pc?)).copied()
     }
 
-    fn message(&self, file: &ClassFile, release: u16) -> String {
+    fn message(&self, file: &ClassFile) -> String {
         let method = &file.methods()[usize::from(self.method)];
         let signature = file.method_signature(method);
         let (class, name, descriptor) = (text(file.name()), text(signature.name), text(signature.descriptor));
@@ -145,7 +145,7 @@ impl Fault {
                 section(&mut message, "Current Frame", self.found.iter().flat_map(listing::frame));
                 section(&mut message, "Stackmap Frame", self.expected.iter().flat_map(listing::frame));
                 if let Some(code) = file.code(method) {
-                    section(&mut message, "Bytecode", listing::bytecode(&code, release));
+                    section(&mut message, "Bytecode", listing::bytecode(&code));
                     section(&mut message, "Exception Handler Table", listing::handlers(&code));
                     section(&mut message, "Stackmap Table", listing::stack_map(&code));
                 }

@@ -72,7 +72,7 @@ impl Verifier {
         let mut session = Session::new(hierarchy);
         self.class(file, release, &mut session, only).map_err(|fault| match session.failure {
             Some(error) => Rejection::Load { error, method: fault.method, pc: fault.pc.unwrap_or(0) },
-            None => Rejection::Invalid(Box::new(fault.into_error(file, release))),
+            None => Rejection::Invalid(Box::new(fault.into_error(file))),
         })
     }
 

@@ -15,8 +15,8 @@ pub(crate) fn frame(frame: &Snapshot) -> [String; 4] {
     ]
 }
 
-pub(crate) fn bytecode<'a>(code: &Code<'a>, release: u16) -> impl Iterator<Item = String> + use<'a> {
-    let empty_row = (release >= 21 && code.bytes.len().is_multiple_of(16)).then_some(&[][..]);
+pub(crate) fn bytecode<'a>(code: &Code<'a>) -> impl Iterator<Item = String> + use<'a> {
+    let empty_row = code.bytes.len().is_multiple_of(16).then_some(&[][..]);
     code.bytes.chunks(16).chain(empty_row).enumerate().map(|(row, bytes)| {
         let pairs = bytes.chunks(2).map(|pair| pair.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
         format!("{:07x}: {:39}", row * 16, pairs.collect::<Vec<_>>().join(" "))

@@ -39,8 +39,8 @@ impl<'a> Parser<'a> {
                 Err(flaw) => return Err(self.illegal_descriptor(flaw, "", b"", index)),
                 Ok(()) => true,
             },
-            // Before Java 25, an old class name could end in a slash.
-            [.., b'/'] if self.rules.release >= 25 => false,
+            // Before Java 21, an old class name could end in a slash.
+            [.., b'/'] if self.rules.release >= 21 => false,
             _ => text.is_class_name(self.has_old_names()),
         };
         require!(self, is_legal, "Illegal class name \"{}\" in class file", self.shown(index));

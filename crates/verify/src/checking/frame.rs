@@ -56,7 +56,7 @@ impl Checker<'_, '_> {
         self.pop_slot(expected).and(upper).map(|_| expected)
     }
 
-    /// Pops a field's value. If both of its slots are wrong, HotSpot reports the upper.
+    /// Pops a field's value or a result. If both of its slots are wrong, HotSpot reports the upper.
     #[inline(always)]
     pub(super) fn pop_value(&mut self, expected: Type) -> Checked {
         if expected.is_wide() {

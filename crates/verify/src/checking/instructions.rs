@@ -228,7 +228,7 @@ impl Checker<'_, '_> {
 
     #[inline(always)]
     fn return_value(&mut self, kind: Type) -> Checked {
-        let value = if kind == Type::OBJECT { self.pop_reference()? } else { self.pop(kind)? };
+        let value = if kind == Type::OBJECT { self.pop_reference()? } else { self.pop_value(kind).map(|()| kind)? };
         let text = match self.result {
             Type::TOP => "Method does not expect a return value",
             result if self.env.is_assignable(value, result)? => return Ok(()),
