@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
-use tenon_classfile::{Code, Instructions, Opcode, Pc};
+use tenon_classfile::{Code, Opcode, Pc};
 use tenon_link::{Cause, Class, ClassId, Linking, Method};
 
 use crate::references::References;
@@ -50,28 +50,27 @@ impl Body {
 
     /// The methods of the class that write one of its fields.
     pub(crate) fn writers(&self, field: u16) -> impl Iterator<Item = u16> + Clone {
-        let all = self.writers.get_or_init(|| {
-            let mut pairs: Vec<_> = (0..self.class.method_count()).flat_map(|method| self.writes(method)).collect();
-            pairs.sort_unstable();
-            pairs.dedup();
-            pairs.into()
-        });
+        let all = self.writers.get_or_init(|| self.writes());
         all[all.partition_point(|pair| pair.0 < field)..]
             .iter()
             .take_while(move |pair| pair.0 == field)
             .map(|pair| pair.1)
     }
 
-    fn writes(&self, method: u16) -> impl Iterator<Item = (u16, u16)> {
-        let instructions = Instructions::new(self.code(method).map_or(&[], |code| code.bytes), 0);
-        instructions.matching(|opcode| matches!(opcode, Opcode::Putfield | Opcode::Putstatic)).filter_map(
-            move |instruction| {
-                let member = self.file.pool().member_ref(instruction.pool_index()?)?;
+    fn writes(&self) -> Box<[(u16, u16)]> {
+        let mut pairs = Vec::new();
+        for (info, method) in self.file.methods().iter().zip(0..) {
+            let Some(code) = self.file.code(info) else { continue };
+            let stores = code.instructions().matching(|opcode| matches!(opcode, Opcode::Putfield | Opcode::Putstatic));
+            for member in stores.filter_map(|instruction| self.file.pool().member_ref(instruction.pool_index()?)) {
                 let field =
-                    self.class.declared_field(member.signature).filter(|_| member.class_name == self.class.name())?;
-                Some((field.index, method))
-            },
-        )
+                    self.class.declared_field(member.signature).filter(|_| member.class_name == self.class.name());
+                pairs.extend(field.map(|field| (field.index, method)));
+            }
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs.into()
     }
 }
 

@@ -47,6 +47,8 @@ fn functions(program: &Program<'_>, callee: &Method) -> Functions {
             b"java/util/Collection" if matches!(callee.name(), b"invokeAll" | b"invokeAny") => {
                 b"java/util/concurrent/Callable"
             }
+            // The commonest parameters are no interfaces.
+            b"java/lang/Object" | b"java/lang/String" | [b'[', ..] => return None,
             name => name,
         };
         let interface = program.linking.load(callee.class.loader(), name, Cause::Request).ok()?;

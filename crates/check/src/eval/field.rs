@@ -56,11 +56,12 @@ impl Evaluator<'_> {
         if let Some(&value) = self.fields.get(&key) {
             return value;
         }
-        let Some(body) = self.program.body(key.0) else { return Value::UNKNOWN };
+
         let is_being_written = |index| self.active.contains(&MethodId { class: key.0, index });
         if !is_worth_following(field) {
             return *self.fields.entry(key).or_default();
         }
+        let Some(body) = self.program.body(key.0) else { return Value::UNKNOWN };
         if body.writers(field.index).any(is_being_written) {
             return self.provisional.get(&key).copied().unwrap_or_else(|| self.unsettled(&body, field));
         }

@@ -91,7 +91,7 @@ impl<'r, 'p> Run<'r, 'p> {
         let mut starts: SmallVec<[Pc; 16]> = code.handlers().map(|handler| handler.target).chain([0]).collect();
         let mut has_subroutines = false;
         for instruction in code.instructions().matching(|opcode| opcode.flow() != Flow::Next) {
-            starts.extend(instruction.targets().map(|target| target as Pc));
+            instruction.targets().for_each(|target| starts.push(target as Pc));
             has_subroutines |= instruction.opcode.flow() == Flow::Subroutine;
             if matches!(instruction.opcode.flow(), Flow::Branch | Flow::Subroutine) {
                 starts.push(instruction.next_pc());

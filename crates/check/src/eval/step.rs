@@ -26,7 +26,9 @@ impl Run<'_, '_> {
 
     pub(super) fn pop_slots(&mut self, count: usize) -> Arguments {
         let at = self.state.slots.len().saturating_sub(count).max(self.locals);
-        self.state.slots.drain(at..).collect()
+        let taken = Arguments::from_slice(&self.state.slots[at..]);
+        self.state.slots.truncate(at);
+        taken
     }
 
     pub(super) fn push(&mut self, kind: Kind, value: Value) {

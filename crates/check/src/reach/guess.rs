@@ -8,14 +8,15 @@ use tenon_classfile::{ClassFlags, MethodFlags, Pc, Tag};
 use tenon_link::{Cause, Class, ClassId};
 
 use super::{NodeId, Search, Subject};
-use crate::eval::{Act, Arguments, Manner, is_dynamic, provider_acts};
+use crate::eval::{Act, Arguments, Level, Manner, is_dynamic, provider_acts};
 use crate::program::is_jdk;
 
 const GUESSED: Manner = Manner::INDIRECT.union(Manner::CONDITIONAL);
 
 impl Search<'_> {
     pub(super) fn guess(&mut self, from: NodeId, pc: Pc, id: ClassId) {
-        if self.reach.unfollowed.is_empty() {
+        // Only a dynamic language mentions a class firmly, and there every call is reflection.
+        if self.level > Level::Firm && self.reach.unfollowed.is_empty() {
             return;
         }
         let class = self.program.class(id);
