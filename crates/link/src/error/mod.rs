@@ -118,6 +118,10 @@ impl LinkError {
     #[cold]
     pub(crate) fn needed_for(self, need: Need) -> Self {
         match self.steps() + 1 {
+            // Past the limit the depth is the fault, whatever lies at the bottom and in whichever order classes were loaded.
+            steps if steps > MAX_HIERARCHY_DEPTH && matches!(need, Need::Supertype { .. }) => {
+                Self(Arc::new(Node::Step { need, inner: Fault::TooDeep.into(), steps: MAX_HIERARCHY_DEPTH }))
+            }
             steps if steps > MAX_HIERARCHY_DEPTH => self,
             steps => Self(Arc::new(Node::Step { need, inner: self, steps })),
         }
