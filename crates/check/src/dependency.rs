@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use tenon_application::Descriptor;
 use tenon_archive::Source;
-use tenon_classfile::module::ModuleInfo;
-use tenon_classfile::{ClassFile, Rules, dotted, text};
+use tenon_classfile::dotted;
 
 /// Words that tell nothing about which library a name belongs to.
 const GENERIC: &[&str] =
@@ -87,8 +87,7 @@ impl Metadata {
         let poms =
             source.entries().filter(|(_, name)| name.starts_with(b"META-INF/maven/") && name.ends_with(b"/pom.xml"));
         let mut dependencies: Vec<_> = poms.filter_map(|(id, _)| pom_dependencies(&read(id)?)).flatten().collect();
-        dependencies
-            .extend(source.find(b"module-info.class").and_then(read).and_then(module_dependencies).unwrap_or_default());
+        dependencies.extend(module_dependencies(source));
         let header = source.manifest().and_then(|manifest| manifest.get("Import-Package"));
         Self { imports: header.map(imported_packages).unwrap_or_default(), dependencies, closest: HashMap::new() }
     }
@@ -111,13 +110,10 @@ fn pom_dependencies(pom: &[u8]) -> Option<Vec<Dependency>> {
     Some(dependencies.collect())
 }
 
-fn module_dependencies(descriptor: Vec<u8>) -> Option<Vec<Dependency>> {
-    let file = ClassFile::parse(descriptor, None, Rules::STRUCTURE).ok()?;
-    let dependencies = ModuleInfo::read(&file).ok()?.requires.into_iter().map(|requires| Dependency {
-        name: text(file.pool().name(requires.module)).into_owned(),
-        is_optional: requires.is_static(),
-    });
-    Some(dependencies.filter(|it| !it.name.starts_with("jdk.") && it.name != "java.base").collect())
+fn module_dependencies(source: &Source) -> impl Iterator<Item = Dependency> {
+    let requires = Descriptor::of(source).into_iter().flat_map(|descriptor| descriptor.requires);
+    let libraries = requires.filter(|it| !it.module.starts_with("jdk.") && it.module != "java.base");
+    libraries.map(|it| Dependency { name: it.module, is_optional: it.is_static })
 }
 
 /// Parses `Import-Package`: clauses apart by commas outside quotes, each of packages and then parameters.

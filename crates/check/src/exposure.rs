@@ -130,9 +130,7 @@ impl Walk<'_> {
             self.exposure.steps.push(step);
             let is_sole = node.edges.len() == 1 || !matches!(node.subject, Subject::Dispatch(..));
             for (edge, position) in node.edges.iter().zip(0..) {
-                let is_sure = is_sole
-                    && edge.level == Level::Firm
-                    && !edge.manner.intersects(Manner::CONDITIONAL | Manner::PROBED);
+                let is_sure = is_sole && edge.is_always_taken();
                 if is_certain && !is_sure || self.weakest[edge.to.index()] == Some(Shield::None) {
                     continue;
                 }

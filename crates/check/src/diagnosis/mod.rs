@@ -35,10 +35,13 @@ impl<'a> Referrer<'a> {
             Some(Self { source: catalog.application.source_of(class)?, class: Some(class.name()) })
         };
         match (error.fault(), error.needs().last()) {
-            (Fault::Verify { class, .. } | Fault::FinalSuperclass { class, .. } | Fault::Sealed { class, .. }, _) => {
-                linked(class)
-            }
-            (Fault::SupertypeDenied { class, .. }, _) => linked(class),
+            (
+                Fault::Verify { class, .. }
+                | Fault::FinalSuperclass { class, .. }
+                | Fault::Sealed { class, .. }
+                | Fault::SupertypeDenied { class, .. },
+                _,
+            ) => linked(class),
             (Fault::FinalOverridden { method, .. }, _) | (_, Some(Need::Verification { method, .. })) => {
                 linked(&method.class)
             }

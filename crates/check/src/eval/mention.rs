@@ -13,7 +13,7 @@ use crate::program::is_jdk;
 
 impl Run<'_, '_> {
     pub(super) fn mention_literal(&mut self, class: &Arc<Class>) {
-        if !is_jdk(class) && !class.is_array() && *class != self.body.class && !self.is_only_inspected() {
+        if !class.is_array() && *class != self.body.class && !self.is_only_inspected() {
             self.mention(class);
         }
     }
@@ -31,8 +31,14 @@ impl Run<'_, '_> {
             || callee.is_some_and(|it| {
                 matches!(
                     it.signature.name,
-                    b"getLogger" | b"getLog" | b"equals" | b"isAssignableFrom" | b"getSimpleName"
-                ) || matches!(it.signature.name, b"getClassLoader" | b"desiredAssertionStatus")
+                    b"getLogger"
+                        | b"getLog"
+                        | b"equals"
+                        | b"isAssignableFrom"
+                        | b"getSimpleName"
+                        | b"getClassLoader"
+                        | b"desiredAssertionStatus"
+                )
             })
     }
 

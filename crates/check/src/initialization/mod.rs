@@ -37,7 +37,7 @@ pub(crate) fn findings(program: &Program<'_>, reach: &Reach) -> Vec<Finding> {
 
 /// Whether an edge is taken, on the same thread, whenever its method runs.
 fn is_certain(edge: &Edge) -> bool {
-    edge.level == Level::Firm && !edge.manner.intersects(Manner::CONDITIONAL | Manner::PROBED | Manner::DETACHED)
+    edge.is_always_taken() && !edge.manner.contains(Manner::DETACHED)
 }
 
 /// A node that certainly runs, with the position in the same list of the one that led to it, and the instruction there.

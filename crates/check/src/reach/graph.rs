@@ -45,6 +45,13 @@ pub(crate) struct Edge {
     pub(crate) through: Option<Rc<Vec<Place>>>,
 }
 
+impl Edge {
+    /// Whether it is taken whenever the node that it leaves runs.
+    pub(crate) fn is_always_taken(&self) -> bool {
+        self.level == Level::Firm && !self.manner.intersects(Manner::CONDITIONAL | Manner::PROBED)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Node {
     pub(crate) subject: Subject,
