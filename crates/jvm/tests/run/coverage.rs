@@ -38,7 +38,7 @@ fn every_import_from_libjvm_is_exported() {
 #[test]
 fn every_native_left_to_the_vm_is_supplied_or_in_the_manual() {
     let defined = symbols("--defined-only", &libraries());
-    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/run.md")).unwrap();
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/limits.md")).unwrap();
     let mut missing = BTreeSet::new();
     for module in ["java.base", "java.management", "jdk.management", "java.instrument"] {
         for entry in JDK.image().entries(module).iter().filter(|it| it.ends_with(b".class") && it.contains(&b'/')) {
