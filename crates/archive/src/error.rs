@@ -59,6 +59,10 @@ pub(crate) fn malformed(message: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, message.into())
 }
 
+pub(crate) fn changed() -> io::Error {
+    malformed("the file changed while it was being read")
+}
+
 /// Accepts the size of something about to be read into memory, up to [`crate::MAX_ENTRY_SIZE`].
 pub(crate) fn within_limit(size: u64) -> io::Result<usize> {
     if size > crate::MAX_ENTRY_SIZE {

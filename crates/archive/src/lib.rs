@@ -16,6 +16,7 @@
 //! ```
 #![deny(unsafe_code)]
 
+mod argument_file;
 mod class_path;
 mod error;
 mod folder;
@@ -29,6 +30,7 @@ mod signature;
 mod source;
 mod zip;
 
+pub use argument_file::parse_argument_file;
 pub use class_path::{ClassPath, ClassSlot};
 pub use error::{Error, Result};
 pub use image::Image;

@@ -2,7 +2,8 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -70,13 +71,15 @@ pub(crate) struct Listing {
     items: Vec<Item>,
     by_name: HashTable<EntryId>,
     hasher: RandomState,
+    /// A hash of each file as it was first read; zero before that.
+    fingerprints: OnceLock<Box<[AtomicU32]>>,
 }
 
 impl Listing {
     /// Indexes `items`. Of two with one name the later counts, as in `java.util.zip.ZipFile`.
     pub(crate) fn new(text: Arc<Vec<u8>>, items: Vec<Item>) -> Self {
         let by_name = HashTable::with_capacity(items.len());
-        let mut listing = Self { text, items, by_name, hasher: RandomState::default() };
+        let mut listing = Self { text, items, by_name, hasher: RandomState::default(), fingerprints: OnceLock::new() };
         for index in 0..listing.items.len() {
             listing.claim_name(EntryId(index as u32));
         }
@@ -101,7 +104,7 @@ impl Listing {
     }
 
     fn claim_name(&mut self, id: EntryId) {
-        let Self { text, items, by_name, hasher } = self;
+        let Self { text, items, by_name, hasher, .. } = self;
         let name_of = |id: &EntryId| items[id.0 as usize].name(text);
         let name = name_of(&id);
         match by_name.entry(hasher.hash_one(name), |it| name_of(it) == name, |it| hasher.hash_one(name_of(it))) {
@@ -173,6 +176,14 @@ impl Listing {
 
     pub(crate) fn is_only_versioned(&self, id: EntryId) -> bool {
         self.items[id.0 as usize].only_versioned
+    }
+
+    /// Whether a file has the contents that it first had. A class that lets go of its file keeps indexes into it.
+    pub(crate) fn is_as_before(&self, id: EntryId, contents: &[u8]) -> bool {
+        let fingerprints = self.fingerprints.get_or_init(|| self.items.iter().map(|_| AtomicU32::new(0)).collect());
+        let now = self.hasher.hash_one(contents) as u32 | 1;
+        let first = fingerprints[id.0 as usize].compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed);
+        first.is_ok() || first == Err(now)
     }
 
     pub(crate) fn record(&self, id: EntryId) -> RecordOffset {

@@ -8,6 +8,8 @@ use foldhash::HashMap;
 pub(crate) const MANIFEST_NAME: &[u8] = b"META-INF/MANIFEST.MF";
 /// The longest line that the JDK reads, without its ending.
 const MAX_LINE: usize = 511;
+/// The largest manifest or signature file that the JDK reads (`jdk.jar.maxSignatureFileSize`).
+const MAX_SIZE: usize = 16_000_000;
 const MAX_NAME: usize = 70;
 const SECTION_START: &[u8] = b"Name: ";
 
@@ -76,6 +78,9 @@ impl Manifest {
     /// Parses a manifest, or a signature file, which has the same syntax.
     pub fn parse(bytes: &[u8]) -> Result<Self, SyntaxError> {
         let mut lines = Lines { bytes, at: 0, number: 0, joined: Vec::new(), unterminated: None };
+        if bytes.len() > MAX_SIZE {
+            return Err(SyntaxError::new(1, format!("too large: Java reads at most {MAX_SIZE} bytes"), b""));
+        }
         let mut manifest = Self::default();
         lines.read_section(0, &mut manifest.main)?;
         while let (start, Some(head)) = (lines.at, lines.advance()?) {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, fs, io};
 
 use crate::Modified;
-use crate::error::{Error, Result, malformed};
+use crate::error::{Error, Result, changed, malformed};
 use crate::folder;
 use crate::listing::{EntryId, Item, Listing, VersionedEntry};
 use crate::manifest::{MANIFEST_NAME, Manifest};
@@ -44,7 +44,7 @@ impl Source {
             source.manifest = source.read_manifest(MANIFEST_NAME).ok().flatten();
             return Ok(source);
         }
-        let contents = Zip::open(path).and_then(|zip| Contents::jar(Arc::new(zip), Vec::new(), 0));
+        let contents = Zip::open(path).map(|zip| Contents::jar(Arc::new(zip), Vec::new(), 0));
         let contents = contents.map_err(|cause| Error::new(path.display(), cause))?;
         Self::on_disk(path, release, contents).with_manifest()
     }
@@ -74,7 +74,7 @@ impl Source {
         };
         let id = listing.find(entry_name).ok_or_else(|| self.no_such_entry(entry_name))?;
         let contents = if *depth < MAX_NESTING {
-            zip.nested(listing.record(id)).and_then(|zip| Contents::jar(Arc::new(zip), Vec::new(), depth + 1))
+            zip.nested(listing.record(id)).map(|zip| Contents::jar(Arc::new(zip), Vec::new(), depth + 1))
         } else {
             Err(malformed(format!("jars are nested more than {MAX_NESTING} deep")))
         };
@@ -95,7 +95,7 @@ impl Source {
         };
         let contents = Contents::jar(Arc::clone(zip), [outer, folder, b"/"].concat(), *depth);
         let name = String::from_utf8_lossy(folder);
-        self.part(format!("{}!/{name}", self.label), &name, contents.map_err(|cause| self.error(prefix, cause))?)
+        self.part(format!("{}!/{name}", self.label), &name, contents)
     }
 
     /// The same source, listing only the files whose names `keep` accepts.
@@ -250,14 +250,15 @@ impl Source {
 
     /// Replaces the contents of `out` by the file's, up to [`crate::MAX_ENTRY_SIZE`].
     ///
-    /// A buffer that is reused without being cleared is the cheapest.
+    /// A file gives the same bytes each time, or an error. A buffer that is reused without being cleared is the cheapest.
     pub fn read(&self, id: EntryId, out: &mut Vec<u8>) -> Result<()> {
         match &self.contents {
             Contents::Jar { zip, listing, .. } => {
                 zip.read(listing.record(id), out).map_err(|cause| self.error(listing.real_name(id), cause))
             }
             _ => folder::read_file(&self.file_of(id)?, out),
-        }
+        }?;
+        if self.listing().is_as_before(id, out) { Ok(()) } else { Err(self.error(self.real_name(id), changed())) }
     }
 
     /// Reads the file of that name and tells whether there is one, without walking a folder.
@@ -318,17 +319,17 @@ impl Source {
 }
 
 impl Contents {
-    fn jar(zip: Arc<Zip>, prefix: Vec<u8>, depth: usize) -> io::Result<Self> {
+    fn jar(zip: Arc<Zip>, prefix: Vec<u8>, depth: usize) -> Self {
         let directory = zip.directory();
         let mut items = Vec::new();
-        zip.for_each_record(|at, record| {
+        for (at, record) in zip.records() {
             let name = &directory[record.name.clone()];
             if name.starts_with(&prefix) && !name.ends_with(b"/") {
                 items.push(Item::new(record.name.start + prefix.len()..record.name.end, at));
             }
-        })?;
+        }
         let listing = Listing::new(Arc::clone(directory), items);
-        Ok(Self::Jar { zip, prefix, listing, depth })
+        Self::Jar { zip, prefix, listing, depth }
     }
 }
 

@@ -11,10 +11,13 @@ use foldhash::HashMap;
 
 use self::block::Block;
 use self::digest::Policy;
-use crate::error::Result;
+use crate::error::{Result, malformed};
 use crate::listing::EntryId;
 use crate::manifest::{Attributes, MANIFEST_NAME, Manifest};
 use crate::source::Source;
+
+/// Each signature costs a pass over the manifest.
+const MAX_SIGNATURES: usize = 32;
 
 /// The certificate that signed an entry. Equal values from different jars are the same certificate.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,8 +61,14 @@ impl Signatures {
             let mut bytes = Vec::new();
             source.read(id, &mut bytes).map(|()| bytes)
         };
-        for (block, name) in &files {
-            let Some((stem, "RSA" | "DSA" | "EC")) = name.rsplit_once('.') else { continue };
+        let blocks = files.iter().filter_map(|(id, name)| match name.rsplit_once('.')? {
+            (stem, "RSA" | "DSA" | "EC") => Some((id, stem)),
+            _ => None,
+        });
+        if blocks.clone().count() > MAX_SIGNATURES {
+            return Err(source.error(b"META-INF", malformed(format!("more than {MAX_SIGNATURES} signatures"))));
+        }
+        for (block, stem) in blocks {
             let (Some(file), Some(manifest_id)) = (find(&format!("{stem}.SF")), find("META-INF/MANIFEST.MF")) else {
                 continue;
             };

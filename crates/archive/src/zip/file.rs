@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use crate::error::malformed;
+use crate::error::changed;
 use crate::folder::regular_file;
 
 /// Far below any usual limit. It also keeps Linux from growing the descriptor table past its first 64 slots, which
@@ -43,10 +43,17 @@ impl PooledFile {
         })
     }
 
+    pub(super) fn has_changed(&self) -> bool {
+        self.path.metadata().is_ok_and(|now| self.differs_from(&now))
+    }
+
+    fn differs_from(&self, now: &Metadata) -> bool {
+        now.len() != self.len() || now.modified().ok() != self.first_seen.modified().ok()
+    }
+
     fn reopen(self: &Arc<Self>) -> io::Result<Arc<File>> {
         let file = Arc::new(open_file(&self.path)?);
-        let now = file.metadata()?;
-        if now.len() != self.len() || now.modified().ok() != self.first_seen.modified().ok() {
+        if self.differs_from(&file.metadata()?) {
             return Err(changed());
         }
         let mut open = OPEN.lock();
@@ -73,10 +80,6 @@ fn close_oldest(open: &mut VecDeque<Weak<PooledFile>>, keep: usize) {
     for file in open.drain(..open.len().saturating_sub(keep)).filter_map(|file| file.upgrade()) {
         *file.handle.lock() = None;
     }
-}
-
-fn changed() -> io::Error {
-    malformed("the file changed while it was being read")
 }
 
 #[cfg(unix)]

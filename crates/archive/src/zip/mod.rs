@@ -5,6 +5,7 @@
 
 mod end;
 mod file;
+mod proportion;
 mod record;
 mod window;
 
@@ -17,9 +18,10 @@ use std::sync::Arc;
 use libdeflater::Decompressor;
 
 pub(crate) use self::file::open_file;
+use self::proportion::{ALLOWANCE, Tally};
 pub(crate) use self::record::Record;
 use self::window::Window;
-use crate::error::{malformed, within_limit};
+use crate::error::{changed, malformed, within_limit};
 
 const LOCAL_SIGNATURE: &[u8; 4] = b"PK\x03\x04";
 const LOCAL_LEN: usize = 30;
@@ -43,29 +45,42 @@ pub(crate) struct Zip {
     window: Window,
     base: u64,
     directory: Arc<Vec<u8>>,
+    /// What each jar in it may inflate to beyond its proportion.
+    nested_allowance: u64,
 }
 
 impl Zip {
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        Self::in_window(Window::of_file(path)?)
+        let window = Window::of_file(path)?;
+        Self::in_window(window.len(), window, ALLOWANCE)
     }
 
-    fn in_window(window: Window) -> io::Result<Self> {
+    /// Reads and checks the central directory of an archive that takes `stored` bytes of its file.
+    fn in_window(stored: u64, window: Window, allowance: u64) -> io::Result<Self> {
         let range = end::locate(&window)?;
         let mut directory = vec![0; within_limit(range.len)?];
         window.read_at(&mut directory, range.start)?;
-        Ok(Self { window, base: range.base, directory: Arc::new(directory) })
+        let mut tally = Tally::default();
+        for record in records(&directory) {
+            let (_, record) = record?;
+            record.check(&directory)?;
+            tally.add(&directory[record.name], record.size);
+        }
+        let nested_allowance = tally.judge(stored, allowance)?;
+        Ok(Self { window, base: range.base, directory: Arc::new(directory), nested_allowance })
     }
 
     /// Opens an entry as an archive: in place if it is stored, else from memory.
     pub(crate) fn nested(&self, at: RecordOffset) -> io::Result<Self> {
         let record = self.record(at)?;
-        if record.deflated {
+        let window = if record.deflated {
             let mut bytes = Vec::new();
             self.read(at, &mut bytes)?;
-            return Self::in_window(Window::of_bytes(bytes));
-        }
-        Self::in_window(self.stored_data(&record)?)
+            Window::of_bytes(bytes)
+        } else {
+            self.stored_data(&record)?
+        };
+        Self::in_window(record.stored_size, window, self.nested_allowance)
     }
 
     /// The central directory, in which [`Record::name`] is a range.
@@ -77,19 +92,17 @@ impl Zip {
         Record::parse(&self.directory, at.0 as usize)
     }
 
-    /// Visits every record. The count in the end record is ignored: some tools let it wrap at 65,536.
-    pub(crate) fn for_each_record(&self, mut visit: impl FnMut(RecordOffset, &Record)) -> io::Result<()> {
-        let mut at = 0;
-        while at < self.directory.len() {
-            let record = Record::parse(&self.directory, at)?;
-            visit(RecordOffset(at as u32), &record);
-            at = record.end;
-        }
-        Ok(())
+    /// Every record. They were checked when the archive was opened.
+    pub(crate) fn records(&self) -> impl Iterator<Item = (RecordOffset, Record)> {
+        records(&self.directory).map_while(Result::ok)
     }
 
     /// Replaces the contents of `out` by the entry's.
     pub(crate) fn read(&self, at: RecordOffset, out: &mut Vec<u8>) -> io::Result<()> {
+        self.decode(at, out).map_err(|error| if self.window.has_changed() { changed() } else { error })
+    }
+
+    fn decode(&self, at: RecordOffset, out: &mut Vec<u8>) -> io::Result<()> {
         let record = self.record(at)?;
         let size = within_limit(record.size)?;
         if !record.deflated {
@@ -139,6 +152,13 @@ impl Zip {
         }
         Ok(&buffer[header_len..][..data_len])
     }
+}
+
+/// The records up to the first malformed one. The end record's count is ignored: some tools let it wrap at 65,536.
+fn records(directory: &[u8]) -> impl Iterator<Item = io::Result<(RecordOffset, Record)>> {
+    let parse =
+        |at: usize| (at < directory.len()).then(|| Ok((RecordOffset(at as u32), Record::parse(directory, at)?)));
+    std::iter::successors(parse(0), move |previous| parse(previous.as_ref().ok()?.1.end))
 }
 
 fn local_header_len(header: &[u8]) -> io::Result<usize> {

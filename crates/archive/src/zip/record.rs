@@ -41,24 +41,29 @@ impl Record {
         if end > directory.len() {
             return Err(damaged());
         }
-        let refuse = |why: &str| {
-            let name = String::from_utf8_lossy(&directory[name.clone()]);
-            Err(malformed(format!("Java cannot open this jar: the entry {name:?} {why}")))
-        };
-        let method = u16_at(fixed, 10);
-        if u16_at(fixed, 8) & ENCRYPTED != 0 {
-            return refuse("is encrypted");
-        }
-        if method != STORED && method != DEFLATED {
-            return refuse(&format!("uses compression method {method}"));
-        }
         let mut wide = [24, 20, 42].map(|field| u64::from(u32_at(fixed, field)));
         if wide.contains(&ZIP64_MARK) {
             widen(&mut wide, &directory[name.end..][..extra_len]).ok_or_else(damaged)?;
         }
         let [size, stored_size, header_offset] = wide;
-        let deflated = method == DEFLATED;
+        let deflated = u16_at(fixed, 10) == DEFLATED;
         Ok(Self { name, size, crc: u32_at(fixed, 16), deflated, stored_size, header_offset, extra_len, end })
+    }
+
+    /// Fails where the JDK refuses the whole archive for this record.
+    pub(super) fn check(&self, directory: &[u8]) -> io::Result<()> {
+        let (fixed, name) = (&directory[self.name.start - FIXED_LEN..], &directory[self.name.clone()]);
+        let mut extra = &directory[self.name.end..][..self.extra_len];
+        while next_field(&mut extra).is_some() {}
+        let why = match u16_at(fixed, 10) {
+            _ if u16_at(fixed, 8) & ENCRYPTED != 0 => "is encrypted",
+            _ if !name.is_ascii() && str::from_utf8(name).is_err() => "has a name that is not in UTF-8",
+            // Fewer bytes than a field's header are padding.
+            _ if extra.len() >= 4 => "has an extra field that is cut short",
+            STORED | DEFLATED => return Ok(()),
+            method => &format!("uses compression method {method}"),
+        };
+        Err(malformed(format!("Java cannot open this jar: the entry {:?} {why}", String::from_utf8_lossy(name))))
     }
 
     pub(crate) fn modified(&self, directory: &[u8]) -> Modified {
@@ -92,12 +97,13 @@ fn widen(fields: &mut [u64; 3], extra: &[u8]) -> Option<()> {
 }
 
 fn extra_field(mut extra: &[u8], tag: u16) -> Option<&[u8]> {
-    loop {
-        let (header, rest) = extra.split_first_chunk::<4>()?;
-        let (block, rest) = rest.split_at_checked(u16_at(header, 2).into())?;
-        if u16_at(header, 0) == tag {
-            return Some(block);
-        }
-        extra = rest;
-    }
+    std::iter::from_fn(|| next_field(&mut extra)).find(|&(found, _)| found == tag).map(|(_, block)| block)
+}
+
+/// Takes an extra field's tag and data (APPNOTE 4.5.1) off the front, if all of it is there.
+fn next_field<'a>(extra: &mut &'a [u8]) -> Option<(u16, &'a [u8])> {
+    let (header, rest) = extra.split_first_chunk::<4>()?;
+    let block;
+    (block, *extra) = rest.split_at_checked(u16_at(header, 2).into())?;
+    Some((u16_at(header, 0), block))
 }

@@ -34,6 +34,11 @@ impl Window {
         self.len
     }
 
+    /// Whether the file has been written to since it was opened.
+    pub(super) fn has_changed(&self) -> bool {
+        matches!(&self.storage, Storage::File(file) if file.has_changed())
+    }
+
     /// Fails unless `len` bytes exist at `offset`.
     pub(super) fn require(&self, offset: u64, len: u64) -> io::Result<()> {
         match offset.checked_add(len) {

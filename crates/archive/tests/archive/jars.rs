@@ -55,6 +55,9 @@ fn odd_jars_read_as_the_jdk_reads_them() {
         ("wrong-count", patched(plain().bytes(), b"PK\x05\x06", 8, &[1, 0, 1, 0])),
         ("encrypted", patched(plain().bytes(), b"PK\x01\x02", 8, &[1])),
         ("bzip2", patched(plain().bytes(), b"PK\x01\x02", 10, &[12])),
+        ("latin-1-name", patched(plain().bytes(), "é".as_bytes(), 0, b"\xe9e")),
+        ("short-extra-field", patched(plain().with("last\t\0\t\0", "").bytes(), b"PK\x01\x02", 28, &[4, 0, 4])),
+        ("extra-padding", patched(plain().with("last\0\0\0", "").bytes(), b"PK\x01\x02", 28, &[4, 0, 3])),
         ("bad-local-header", patched(plain().bytes(), b"PK\x03\x04", 0, b"XX")),
         ("bad-record", patched(plain().bytes(), b"PK\x01\x02", 0, b"XX")),
         ("truncated", plain().bytes()[..150].to_vec()),
@@ -122,6 +125,8 @@ fn errors_name_the_file_the_entry_and_the_cause() {
         (plain().bytes()[..150].to_vec(), "bad.jar: truncated jar"),
         (patched(plain().bytes(), b"PK\x01\x02", 24, &[201]), "bad.jar!/é.txt: damaged entry"),
         (patched(plain().bytes(), b"PK\x01\x02", 27, &[0x70]), "bad.jar!/é.txt: too large"),
+        (patched(plain().with("C.class", "").bytes(), b"PK\x01\x02", 27, &[0x10]), "is it a zip bomb?"),
+        (plain().manifest("A: b\n".repeat(3_200_001)).bytes(), "too large: Java reads at most"),
         (plain().manifest("\u{feff}A: b\n").bytes(), "byte order mark"),
         (plain().manifest("A: b\nC\n").bytes(), "bad.jar!/META-INF/MANIFEST.MF: line 2: invalid header field"),
     ];
@@ -138,6 +143,32 @@ fn a_jar_that_shrinks_while_open_is_an_error() {
     let source = Source::open(plain().save(folder.path(), "a.jar"), 17).unwrap();
     save(folder.path(), "a.jar", "PK");
     assert!(contents(&source).unwrap_err().to_string().contains("changed while it was being read"));
+}
+
+#[test]
+fn a_file_that_is_rewritten_between_two_reads_is_an_error() {
+    let folder = tempdir().unwrap();
+    let write = |text: &str| {
+        save(folder.path(), "classes/A.class", text);
+        Jar::default().stored().with("A.class", text).save(folder.path(), "a.jar");
+    };
+    for name in ["a.jar", "classes"] {
+        write("one");
+        let source = Source::open(folder.path().join(name), 17).unwrap();
+        assert_eq!(contents(&source).unwrap(), contents(&source).unwrap());
+        write("two");
+        assert!(contents(&source).unwrap_err().to_string().contains("changed while it was being read"));
+    }
+}
+
+#[test]
+fn nesting_does_not_multiply_what_a_jar_may_inflate_to() {
+    let inner = patched(plain().with("C.class", "").bytes(), b"PK\x01\x02", 27, &[2]);
+    let folder = tempdir().unwrap();
+    let open = |jar: &Jar| Source::open(jar.save(folder.path(), "a.war"), 17).unwrap().nested(b"1.jar").map(drop);
+    let one = Jar::default().with("1.jar", &inner);
+    open(&one).unwrap();
+    assert!(open(&one.with("2.jar", &inner).with("3.jar", &inner)).unwrap_err().to_string().contains("zip bomb"));
 }
 
 #[test]
