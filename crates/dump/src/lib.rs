@@ -12,6 +12,7 @@ mod locate;
 mod number;
 mod options;
 mod structure;
+mod volume;
 
 use tenon_classfile::{ClassFile, FormatError};
 
@@ -41,15 +42,18 @@ pub struct Fault {
 
 /// Reads a file and shows it.
 pub fn dump(located: &Located<'_>, options: &Options) -> Result<Dump, Error> {
-    Ok(dump_bytes(located.read()?, located, options))
+    dump_bytes(located.read()?, located, options)
 }
 
-fn dump_bytes(bytes: Vec<u8>, located: &Located<'_>, options: &Options) -> Dump {
+fn dump_bytes(bytes: Vec<u8>, located: &Located<'_>, options: &Options) -> Result<Dump, Error> {
     let (file, refusal) = ClassFile::salvage(bytes);
+    if volume::is_excessive(&file) {
+        return Err(Error::TooLarge(located.address()));
+    }
     let locate = |error: Option<FormatError>| error.map(|error| hex::point_at(&file, &error));
     if options.format == Format::Listing {
         let (text, fault) = listing::write(&file, located, options, refusal.is_none());
-        return Dump { text, fault: locate(refusal.or(fault)) };
+        return Ok(Dump { text, fault: locate(refusal.or(fault)) });
     }
     let (tree, fault) = structure::class_file(&file);
     let fault = locate(refusal.or(fault));
@@ -57,7 +61,7 @@ fn dump_bytes(bytes: Vec<u8>, located: &Located<'_>, options: &Options) -> Dump 
         Format::Json => json::write(&file, located, &tree, fault.as_ref()),
         _ => hex::write(&file, located, &tree),
     };
-    Dump { text, fault }
+    Ok(Dump { text, fault })
 }
 
 #[cfg(test)]
@@ -81,7 +85,7 @@ mod tests {
             bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
             for format in [Format::Listing, Format::Hex, Format::Json] {
                 let options = Options { format, verbose: true, access: Access::Private, ..Options::default() };
-                let dump = dump_bytes(bytes.clone(), located, &options);
+                let dump = dump_bytes(bytes.clone(), located, &options).unwrap();
                 prop_assert!(cut.is_none() || dump.fault.is_some());
                 prop_assert!(dump.fault.is_none_or(|fault| fault.offset <= bytes.len()));
                 prop_assert!(format != Format::Json || serde_json::from_str::<serde_json::Value>(&dump.text).is_ok());

@@ -38,6 +38,9 @@ pub enum Error {
     /// The argument names a jar, a folder or a module without classes.
     #[error("{0} holds no class file")]
     Empty(String),
+    /// A class file would give too much text.
+    #[error("{0}: too large to show: its long constants are referred to too many times")]
+    TooLarge(String),
     /// A file cannot be read.
     #[error(transparent)]
     Unreadable(#[from] tenon_archive::Error),
@@ -183,6 +186,14 @@ impl<'a> Located<'a> {
             Place::Image { jdk, module, name } => {
                 Ok(jdk.image().read(module, name)?.ok_or_else(|| Error::NotFound(self.address()))?.into_owned())
             }
+        }
+    }
+
+    /// Its size, if that is known without reading it; else zero.
+    pub fn size(&self) -> u64 {
+        match &self.place {
+            Place::Entry(source, entry) => source.size(*entry),
+            Place::Image { .. } => 0,
         }
     }
 

@@ -115,7 +115,7 @@ impl<'a> Listing<'a> {
                 Some(date) => put_line!(self, "Last modified {}; size {size} bytes", date.format("%b %-d, %Y")),
                 None => put_line!(self, "Size {size} bytes"),
             }
-            put_line!(self, "SHA-256 checksum {}", spelling::hex(&Sha256::digest(self.file.bytes())));
+            put_line!(self, "SHA-256 checksum {}", hex::encode(Sha256::digest(self.file.bytes())));
         }
         if let Some(name) = self.file.source_file() {
             put_line!(self, "Compiled from \"{}\"", plain(name));

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use tenon_classfile::module::{ModuleInfo, PackageGrant};
 use tenon_classfile::{PoolIndex, Reader};
 
-use super::spelling::{dotted, hex, plain};
+use super::spelling::{dotted, plain};
 use super::{Listing, Result};
 use crate::flags::words;
 
@@ -119,7 +119,7 @@ impl<'a> Listing<'a> {
         self.rows(reader, |this, reader, _| {
             this.named(reader.index()?);
             let length = reader.u2()?;
-            put_line!(this, "hash_length: {length}\nhash: [{}]", hex(reader.take(length.into())?));
+            put_line!(this, "hash_length: {length}\nhash: [{}]", hex::encode(reader.take(length.into())?));
             Ok(())
         })
     }

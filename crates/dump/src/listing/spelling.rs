@@ -19,11 +19,6 @@ pub(super) fn dotted(bytes: &[u8]) -> String {
     plain(bytes).replace('/', ".")
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
 fn short_escape(character: char) -> Option<&'static str> {
     Some(match character {
         '\t' => "\\t",

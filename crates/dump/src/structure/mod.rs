@@ -11,6 +11,8 @@ pub(crate) use grammar::{OLD_FRAME, STACK_MAP_FRAME, TYPE_ANNOTATION_TARGET};
 
 /// How deeply items may nest; each level of an annotation takes up to two.
 const MAX_DEPTH: usize = 100;
+/// How many structures and elements of tables a file may have. The largest real classes have a tenth as many.
+const MAX_ITEMS: usize = 3_000_000;
 
 /// One item of the file.
 pub(crate) struct Node<'a> {
@@ -60,6 +62,7 @@ pub(crate) struct Walk<'a> {
     /// The items read so far of the innermost structure.
     nodes: Vec<Node<'a>>,
     depth: usize,
+    count: usize,
     /// The first attribute whose contents do not fit its length.
     fault: Option<FormatError>,
 }
@@ -108,7 +111,7 @@ pub(crate) fn each_leaf<'a>(nodes: &'a [Node<'a>], path: &mut String, visit: &mu
 
 impl<'a> Walk<'a> {
     fn new(file: &'a ClassFile, reader: Reader<'a>) -> Self {
-        Self { file, reader, nodes: Vec::new(), depth: 0, fault: None }
+        Self { file, reader, nodes: Vec::new(), depth: 0, count: 0, fault: None }
     }
 
     fn pool(&self) -> Pool<'a> {
@@ -164,8 +167,12 @@ impl<'a> Walk<'a> {
     fn nested<T>(&mut self, name: &'static str, read: impl FnOnce(&mut Self) -> Result<T>) -> (Node<'a>, Result<T>) {
         let (start, outer) = (self.reader.offset(), std::mem::take(&mut self.nodes));
         self.depth += 1;
-        let too_deep = || Err(FormatError::malformed(format!("Items nested over {MAX_DEPTH} deep"), start));
-        let outcome = if self.depth > MAX_DEPTH { too_deep() } else { read(self) };
+        self.count += 1;
+        let outcome = match (self.depth, self.count) {
+            (MAX_DEPTH.., _) => Err(FormatError::malformed(format!("Items nested {MAX_DEPTH} deep"), start)),
+            (_, MAX_ITEMS..) => Err(FormatError::malformed(format!("Too large: {MAX_ITEMS} items"), start)),
+            _ => read(self),
+        };
         self.depth -= 1;
         let mut items = std::mem::replace(&mut self.nodes, outer);
         let value = match items.len() == 1 && items[0].name.is_empty() {

@@ -12,8 +12,9 @@ use tenon_report::terminal::{ERROR, Inert, WARNING};
 
 use super::{Outcome, output};
 
-/// How many classes are listed at once, which bounds the memory used.
-const BATCH: usize = 128;
+/// How many classes are listed at once, and how many bytes of them. This bounds the memory used.
+const BATCH: usize = 64;
+const BATCH_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 #[command(args_override_self = true, after_help = "Each long option of javap may have one dash, as in -constants.")]
@@ -79,7 +80,7 @@ pub(super) struct Arguments {
     module: Option<String>,
 
     /// Read multi-release jars as this Java release does
-    #[arg(long, value_name = "RELEASE")]
+    #[arg(long, value_name = "RELEASE", value_parser = super::mistake::release)]
     multi_release: Option<u16>,
 
     /// The JDK whose classes are found and whose javap is followed [default: JAVA_HOME, else the java on PATH]
@@ -157,11 +158,11 @@ struct Printer {
 }
 
 impl Printer {
-    fn print_all(&mut self, out: &mut impl Write, classes: &[Located<'_>], options: &Options) -> io::Result<()> {
+    fn print_all(&mut self, out: &mut impl Write, mut classes: &[Located<'_>], options: &Options) -> io::Result<()> {
         if self.is_json {
             write!(out, r#"{{"schema":1,"classes":["#)?;
         }
-        for batch in classes.chunks(BATCH) {
+        while let Some(batch) = classes.split_off(..batch_length(classes)).filter(|batch| !batch.is_empty()) {
             let dumps: Vec<_> = match batch {
                 [only] => vec![tenon_dump::dump(only, options)],
                 _ => batch.par_iter().map(|class| tenon_dump::dump(class, options)).collect(),
@@ -198,6 +199,17 @@ impl Printer {
         self.outcome = Outcome::Failed;
         complain(format_args!("{ERROR}error{ERROR:#}: {}", Inert(error)));
     }
+}
+
+/// How many of the first classes are listed together.
+fn batch_length(classes: &[Located<'_>]) -> usize {
+    let mut bytes = 0;
+    let has_room = |class: &&Located<'_>| {
+        let before = bytes;
+        bytes = class.size().saturating_add(bytes);
+        before < BATCH_BYTES
+    };
+    classes.iter().take(BATCH).take_while(has_room).count()
 }
 
 fn complain(line: std::fmt::Arguments<'_>) {
