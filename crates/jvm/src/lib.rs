@@ -21,6 +21,7 @@
 //!
 //! The layers below are here too: [`archive`] reads jars and the JDK, [`classfile`] parses classes, and [`link`] loads,
 //! links and resolves them.
+#![forbid(unsafe_code)]
 
 pub use tenon_application::{Application, Error, Input, Options, Purpose, Verification};
 pub use {

@@ -5,10 +5,12 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use clap::Args;
 use tenon_application::{Application, Input, Options, Purpose};
 use tenon_config::Config;
+
+use super::mistake;
 
 #[derive(Args)]
 #[command(next_help_heading = "Application")]
@@ -38,7 +40,7 @@ pub(super) struct ApplicationArguments {
     config: Option<PathBuf>,
 
     /// Link against the API of an older Java release
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = mistake::release)]
     release: Option<u16>,
 
     /// The JDK to link against [default: JAVA_HOME, else the java on PATH]
@@ -66,8 +68,8 @@ pub(super) struct ApplicationArguments {
     enable_preview: bool,
 
     /// How many threads to use; the output never depends on it [default: all cores]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = mistake::number("a number from 1 to 1024", 1..=1024))]
+    threads: Option<u16>,
 }
 
 /// Respells `java`'s long options that have one dash.
@@ -88,6 +90,9 @@ impl ApplicationArguments {
 
     /// As [`Self::open`], for a command that has read the configuration file itself.
     pub(super) fn open_with(&self, purpose: Purpose, config: &Config) -> anyhow::Result<&'static Application> {
+        if let Some(class) = self.paths.iter().find(|path| mistake::is_class_name(path)) {
+            bail!("{0}: no such file; a main class is given to `tenon check` as `--main {0}`", class.display());
+        }
         let paths = self.paths.iter().cloned().map(Input::Path);
         let options = Options {
             jdk: self.jdk.clone(),
@@ -101,7 +106,7 @@ impl ApplicationArguments {
             add_reads: self.add_reads.clone(),
             add_exports: [&self.add_exports[..], &self.add_opens].concat(),
             enable_preview: self.enable_preview,
-            threads: self.threads,
+            threads: self.threads.and_then(|count| NonZeroUsize::new(count.into())),
             purpose,
             ..Options::default()
         };

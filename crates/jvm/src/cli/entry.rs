@@ -1,6 +1,5 @@
 //! The arguments that say where the search for reachable code starts.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
@@ -23,7 +22,8 @@ impl EntryArguments {
     pub(super) fn options(&self, config: &Config) -> anyhow::Result<Options> {
         let mut loaded_classes = Vec::new();
         for path in &self.class_list {
-            let bytes = fs::read(path).with_context(|| format!("cannot read the class list {}", path.display()))?;
+            let bytes =
+                super::input::read(path).with_context(|| format!("cannot read the class list {}", path.display()))?;
             let before = loaded_classes.len();
             loaded_classes
                 .extend(String::from_utf8_lossy(&bytes).split(['\n', '\r']).filter_map(loaded_class).map(String::from));

@@ -1,4 +1,5 @@
 //! The command line: picks the command, and turns its outcome into an exit status.
+#![forbid(unsafe_code)]
 
 mod application;
 pub(crate) mod argfile;
@@ -8,8 +9,11 @@ mod entry;
 mod explain;
 #[cfg(vm)]
 mod home;
+mod input;
+mod mistake;
 mod output;
 mod progress;
+mod shell;
 mod verify;
 
 use std::ffi::OsString;
@@ -19,9 +23,13 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tenon_report::terminal::{ERROR, Inert};
 
+const AFTER_HELP: &str = "\
+Start with `tenon check app.jar lib/`. The JDK comes from --jdk, else JAVA_HOME, else the java on PATH.
+The exit status is 0 if all is well, 1 if a fault was found, and 2 if the work could not be done.";
+
 /// A Java virtual machine built around the class life cycle.
 #[derive(Parser)]
-#[command(name = "tenon", version)]
+#[command(name = "tenon", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -46,6 +54,10 @@ enum Command {
     /// Make a folder that works as JAVA_HOME, with Tenon as its java
     #[cfg(vm)]
     Home(home::Arguments),
+    /// Print a script that makes a shell complete Tenon's commands
+    Completions(shell::Completions),
+    /// Write the manual pages into a folder
+    Manual(shell::Manual),
 }
 
 /// What a command found, once it could do its work.
@@ -68,7 +80,9 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
 
 fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
     let arguments = argfile::expand(arguments)?.into_iter().map(application::long_form).map(dump::long_form);
-    match Cli::parse_from(arguments).command {
+    let arguments: Vec<_> = arguments.collect();
+    let cli = Cli::try_parse_from(&arguments).unwrap_or_else(|error| mistake::explain(error, &arguments).exit());
+    match cli.command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
@@ -79,5 +93,7 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
         }
         #[cfg(vm)]
         Command::Home(arguments) => home::run(&arguments),
+        Command::Completions(arguments) => shell::completions(&arguments),
+        Command::Manual(arguments) => shell::manual(&arguments),
     }
 }

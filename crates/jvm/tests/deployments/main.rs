@@ -3,6 +3,7 @@
 mod acceptance;
 mod archives;
 mod checking;
+mod command_line;
 mod configuration;
 mod explain;
 mod formats;
