@@ -20,7 +20,7 @@ pub fn write_sarif(out: &mut impl Write, report: &Report, all: bool, source_root
     let mut rules: Vec<_> = super::listed(report, all).map(|finding| finding.error).collect();
     rules.sort_unstable();
     rules.dedup();
-    let results = super::listed(report, all).map(|finding| result(finding, &rules, &Sources(source_roots)));
+    let results = super::listed(report, all).map(|finding| result(report, finding, &rules, &Sources(source_roots)));
     let rule = |error: &&str| json!({"id": error, "name": simple_name(error), "shortDescription": {"text": simple_name(error)}});
     let document = json!({
         "$schema": SCHEMA,
@@ -31,6 +31,7 @@ pub fn write_sarif(out: &mut impl Write, report: &Report, all: bool, source_root
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
                 "rules": rules.iter().map(rule).collect::<Value>(),
             }},
+            "columnKind": "utf16CodeUnits",
             "results": results.collect::<Value>(),
             "properties": {"jdk": report.jdk, "classes": report.classes, "entryPoints": report.entry_points},
         }],
@@ -39,7 +40,7 @@ pub fn write_sarif(out: &mut impl Write, report: &Report, all: bool, source_root
     writeln!(out)
 }
 
-fn result(finding: &Finding, rules: &[&str], sources: &Sources<'_>) -> Value {
+fn result(report: &Report, finding: &Finding, rules: &[&str], sources: &Sources<'_>) -> Value {
     let headline = format!("{}: {}", simple_name(finding.error), first_line(&finding.message));
     let facts = text::caveat(finding.reason).map(String::from).into_iter().chain(finding.diagnosis.explanation.clone());
     let lines: Vec<_> =
@@ -53,22 +54,25 @@ fn result(finding: &Finding, rules: &[&str], sources: &Sources<'_>) -> Value {
         location["id"] = id.into();
         location
     });
+    // A service refuses a result with no location, so one that is about no code goes to the application's first jar.
+    let first_jar = Path::new(report.sources.first().map_or("module-info.java", String::as_str));
+    let whole = || json!({"physicalLocation": {"artifactLocation": {"uri": uri(first_jar)}}});
+    let is_accepted = matches!(finding.reason, Reason::Suppressed | Reason::Baseline);
     let mut result = json!({
         "ruleId": finding.error,
         "ruleIndex": rules.binary_search(&finding.error).unwrap_or_default(),
         "level": finding.severity.to_string(),
         "message": message(&lines.join("\n")),
-        "locations": primary.iter().map(|site| sources.location(site)).collect::<Value>(),
+        "locations": [primary.map_or_else(whole, |site| sources.location(site))],
         "relatedLocations": related.collect::<Value>(),
+        // Every result has this, or none (SARIF 3.27.23).
+        "suppressions": if is_accepted { json!([{"kind": "external"}]) } else { json!([]) },
         "partialFingerprints": {"tenonFinding/v1": finding.id},
         "properties": {"reason": finding.reason.code(), "phase": finding.phase.name()},
     });
     if !finding.path.is_empty() {
         let steps: Value = finding.path.iter().map(|site| json!({"location": sources.location(site)})).collect();
         result["codeFlows"] = json!([{"threadFlows": [{"locations": steps}]}]);
-    }
-    if matches!(finding.reason, Reason::Suppressed | Reason::Baseline) {
-        result["suppressions"] = json!([{"kind": "external"}]);
     }
     result
 }
@@ -111,5 +115,11 @@ impl Sources<'_> {
 
 fn uri(path: &Path) -> String {
     let text = path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("{}{}", if path.is_absolute() { "file://" } else { "" }, utf8_percent_encode(&text, ESCAPED))
+    let encoded = utf8_percent_encode(&text, ESCAPED).to_string();
+    match path.is_absolute() {
+        false => encoded,
+        true if text.starts_with('/') => format!("file://{encoded}"),
+        // A path of Windows, which starts with a drive.
+        true => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
+    }
 }
