@@ -3,11 +3,12 @@
 
 Tenon runs as the `java` of a folder made by `tenon home`, so child processes run on it too; one that loads HotSpot is a
 failure. Exits 0 only if every program agrees. What each printed is kept in target/corpora/programs.
+
+With --check, no program runs: `tenon check` must find no error in any.
 """
 
 import os
 import re
-import resource
 import shlex
 import shutil
 import socket
@@ -16,14 +17,14 @@ import sys
 import tomllib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import applications
 import maven
-from workspace import CORPORA, argument_parser, class_path, find_jdk, find_tenon, jdk_version, run
+from workspace import CORPORA, argument_parser, child_cpu_seconds, class_path, find_jdk, find_tenon, jdk_version, run
 
 SOURCES = Path(__file__).resolve().parent / "programs"
 LIMIT_SECONDS = 1800
@@ -42,6 +43,7 @@ class Program:
     """A table of programs.toml, which explains the fields."""
 
     script: str
+    check: str
     dependencies: list[str] = field(default_factory=list)
     suite: bool = False
     sources: Path = SOURCES
@@ -59,19 +61,14 @@ class Program:
         watch = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(folder / "ld")}
         environment = {**os.environ, **variables, **watch, "JAVA_HOME": str(home), "PATH": path, "LC_ALL": "C.UTF-8"}
         command = ["timeout", "--signal=KILL", str(LIMIT_SECONDS), "sh", "-ec", self.script]
-        before = cpu_seconds()
+        before = child_cpu_seconds()
         done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         (folder / "output.txt").write_bytes(done.stdout + done.stderr)
         results = folder / "results.txt"
         # Some tests have identity hashes in their names.
         tests = re.sub(r"@[0-9a-f]+", "", results.read_text("utf-8")).split("\n")[:-1] if results.exists() else []
         loaded = any(b"server/libjvm.so" in log.read_bytes() for log in folder.glob("ld.*"))
-        return Outcome(done.returncode, done.stdout, Counter(tests), loaded, cpu_seconds() - before)
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+        return Outcome(done.returncode, done.stdout, Counter(tests), loaded, child_cpu_seconds() - before)
 
 
 def from_application(app: applications.App, jdk: Path) -> Program:
@@ -79,7 +76,8 @@ def from_application(app: applications.App, jdk: Path) -> Program:
     app.build(jdk)
     properties = [f"-D{it}" for it in ["jdk.net.hosts.file=hosts", *app.properties]]
     arguments = shlex.join(map(str, [*properties, *app.java_arguments(app.home)]))
-    return Program(f'java -Djava.io.tmpdir="$PWD" {arguments} >&2', sources=applications.SOURCES / app.name)
+    check = f'"$TENON" check {shlex.join(app.check_arguments(app.home))}'
+    return Program(f'java -Djava.io.tmpdir="$PWD" {arguments} >&2', check, sources=applications.SOURCES / app.name)
 
 
 def judge(program: Program, hotspot: Outcome, tenon: Outcome) -> tuple[bool, str]:
@@ -93,9 +91,22 @@ def judge(program: Program, hotspot: Outcome, tenon: Outcome) -> tuple[bool, str
     return same >= 0.999 * total, f"{same:,} of {total:,} tests the same" if program.suite else "same"
 
 
+def check_all(programs: dict[str, Program], jdk: Path, tenon: Path, root: Path) -> int:
+    print("| Program | Exit status | Summary |\n|---|--:|---|")
+    failures = 0
+    for name, program in programs.items():
+        variables = {**program.variables(), "TENON": str(tenon)}
+        outcome = replace(program, script=program.check).run(jdk, root / name / "check", variables)
+        failures += outcome.status != 0
+        summary = outcome.output.decode().rstrip().rpartition("\n")[2].partition(" (")[0]
+        print(f"| {name} | {outcome.status} | {summary} |", flush=True)
+    return 1 if failures else 0
+
+
 def main() -> int:
     parser = argument_parser(__doc__)
     parser.add_argument("--load-seconds", default="300", metavar="N", help="how long Tomcat serves 64 clients")
+    parser.add_argument("--check", action="store_true", help="check each program, and run none")
     parser.add_argument("names", nargs="*", metavar="PROGRAM", help="default: all")
     args = parser.parse_args()
     jdk = find_jdk(args.jdk)
@@ -107,12 +118,14 @@ def main() -> int:
     if unknown := set(args.names) - set(known):
         sys.exit(f"unknown program {', '.join(sorted(unknown))}: choose from {', '.join(known)}")
     root = CORPORA / "programs" / jdk_version(jdk)
-    run([find_tenon(args.tenon), "home", "--jdk", jdk, root / "home"])
+    programs, binary = {name: known[name]() for name in args.names or known}, find_tenon(args.tenon)
+    if args.check:
+        return check_all(programs, jdk, binary, root)
+    run([binary, "home", "--jdk", jdk, root / "home"])
 
     print(f"| Program | JDK {jdk_version(jdk)} | CPU seconds, HotSpot | Tenon |\n|---|---|--:|--:|")
     failures = 0
-    for name in args.names or known:
-        program = known[name]()
+    for name, program in programs.items():
         variables = {**program.variables(), "LOAD_SECONDS": args.load_seconds}
         hotspot = program.run(jdk, root / name / "hotspot", variables)
         tenon = program.run(root / "home", root / name / "tenon", variables)

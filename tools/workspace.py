@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -53,3 +54,9 @@ def run(command: Command, folder: Path | None = None) -> None:
     done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
     if done.returncode != 0:
         sys.exit(f"{command[0]} failed with status {done.returncode}:\n{done.stdout}")
+
+
+def child_cpu_seconds() -> float:
+    """The user and system time of all the child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
