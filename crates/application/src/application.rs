@@ -207,6 +207,11 @@ impl Application {
         realms.flat_map(|(realm, own)| own.class_path.slots().map(move |slot| ClassEntry { realm, slot }))
     }
 
+    /// The number of [`Self::entries`].
+    pub fn class_count(&self) -> usize {
+        self.realms.iter().map(|realm| realm.class_path.class_count()).sum()
+    }
+
     /// The internal name of an entry's class.
     pub fn name_of(&self, entry: ClassEntry) -> &[u8] {
         self.realms[entry.realm].class_path.class_name(entry.slot)
@@ -237,7 +242,7 @@ impl Application {
     }
 
     /// Visits entries in parallel, counting progress, and gives the results in order. Call it within [`Self::run`].
-    pub fn map_entries<T: Send>(
+    pub(crate) fn map_entries<T: Send>(
         &self,
         entries: &[ClassEntry],
         visit: impl Fn(ClassEntry) -> Option<T> + Sync,

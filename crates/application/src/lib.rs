@@ -18,6 +18,7 @@ mod release;
 mod resource;
 mod verification;
 
+pub use absence::Absence;
 pub use application::{Application, ClassEntry};
 pub use clash::{ClashKind, PackageClash};
 pub use error::{Error, Failure, Result};

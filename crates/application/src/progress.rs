@@ -15,11 +15,13 @@ impl Progress {
         (self.done.load(Relaxed), self.total.load(Relaxed))
     }
 
-    pub(crate) fn expect(&self, classes: usize) {
+    /// Adds to the classes in all.
+    pub fn expect(&self, classes: usize) {
         self.total.fetch_add(classes, Relaxed);
     }
 
-    pub(crate) fn advance(&self, classes: usize) {
+    /// Adds to the classes done.
+    pub fn advance(&self, classes: usize) {
         self.done.fetch_add(classes, Relaxed);
     }
 }

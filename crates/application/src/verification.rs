@@ -127,7 +127,8 @@ impl Application {
         let is_itself_missing = matches!(fault, Fault::NotFound { .. }) && error.needs().next().is_none();
         let mut needs: Vec<String> = error.needs().map(Need::to_string).collect();
         if is_itself_missing {
-            needs.extend(self.missing_class_help(self.name_of(entry)));
+            let absence = self.absence(self.name_of(entry), self.locate(entry).0.label());
+            needs.extend(absence.map(|it| format!("{}: {}", it.fact, it.help)));
         }
         Rejection {
             source: self.locate(entry).0.label().into(),

@@ -1,11 +1,9 @@
 //! Reports packages that are sealed or signed in one jar and continued in another, if both sides can be loaded.
 
-use std::sync::Arc;
-
 use hashbrown::HashMap;
 use tenon_application::{ClashKind, ClassEntry, PackageClash};
 use tenon_classfile::dotted;
-use tenon_link::{Class, Phase};
+use tenon_link::Phase;
 
 use crate::eval::Level;
 use crate::program::Program;
@@ -20,7 +18,7 @@ pub(crate) fn findings(program: &Program<'_>, reach: &Reach, clashes: &[PackageC
     let mut loaded: HashMap<ClassEntry, (Level, usize)> = HashMap::new();
     for (order, node) in reach.nodes.iter().enumerate() {
         if let Subject::Initialization(class) | Subject::Dispatch(class, _) = node.subject {
-            let class: Arc<Class> = program.class(class);
+            let class = program.class(class);
             for entry in class.lineage().chain(class.all_interfaces()).filter_map(|it| ClassEntry::of(it)) {
                 loaded.entry(entry).or_insert((node.level, order));
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use tenon_application::ClassEntry;
 use tenon_link::{Class, ClassId, Fault, Method, Need};
 
@@ -14,7 +15,7 @@ use crate::exposure::{Exposure, Step, expose};
 use crate::failure::Failure;
 use crate::handler::Catch;
 use crate::program::{MethodId, Place, Program};
-use crate::reach::{Reach, Subject};
+use crate::reach::{Node, Reach, Subject};
 use crate::severity::{GUARDED, Grade, Grader};
 use crate::site::{self, Sites};
 use crate::sweep::Flaws;
@@ -30,7 +31,7 @@ struct Cause {
     sites: Vec<(Grade, Site)>,
 }
 
-struct Collector<'a> {
+pub(crate) struct Collector<'a> {
     program: &'a Program<'a>,
     reach: &'a Reach,
     grader: Grader<'a>,
@@ -40,46 +41,28 @@ struct Collector<'a> {
     unlinkable: HashMap<(ClassId, Vec<u8>), Grade>,
 }
 
-pub(crate) fn findings<'a>(
-    program: &'a Program<'a>,
-    catalog: &'a Catalog<'a>,
-    reach: &'a Reach,
-    flaws: Vec<Flaws>,
-) -> Vec<Finding> {
-    let grader = Grader::new(program, catalog, reach);
-    let mut collector = Collector {
-        program,
-        reach,
-        grader,
-        sites: Sites::new(program.application),
-        causes: IndexMap::default(),
-        unlinkable: HashMap::new(),
-    };
-    let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
-    errors.sort_unstable();
-    errors.dedup();
-    for name in errors {
-        if let Some(error) = program.jdk_class(name) {
-            collector.add_reached(name, &expose(program, reach, &error));
-        }
-    }
-    let called: HashSet<MethodId> = reach
-        .nodes
-        .iter()
-        .filter_map(|node| if let Subject::Dispatch(_, method) = node.subject { Some(method) } else { None })
-        .collect();
-    flaws.into_iter().for_each(|flaws| collector.add_unreached(flaws, &called));
-    collector.finish()
-}
-
 impl<'a> Collector<'a> {
+    /// Starts with the failures that the search has met.
+    pub(crate) fn of_reached(program: &'a Program<'a>, catalog: &'a Catalog<'a>, reach: &'a Reach) -> Self {
+        let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
+        errors.sort_unstable();
+        errors.dedup();
+        let exposure = |name| Some((name, expose(program, reach, Some(&program.jdk_class(name)?))));
+        let exposures = || errors.into_par_iter().filter_map(exposure).collect::<Vec<_>>();
+        let (exposures, grader) = rayon::join(exposures, || Grader::new(program, catalog, reach));
+        let (sites, causes) = (Sites::new(program.application), IndexMap::default());
+        let mut collector = Self { program, reach, grader, sites, causes, unlinkable: HashMap::new() };
+        exposures.iter().for_each(|(name, exposure)| collector.add_reached(name, exposure));
+        collector
+    }
+
     fn referrer(&self, entry: Option<ClassEntry>) -> Option<Referrer<'a>> {
         let application = self.program.application;
         entry.map(|entry| Referrer { source: application.locate(entry).0, class: Some(application.name_of(entry)) })
     }
 
     fn site(&mut self, place: Place) -> Site {
-        self.sites.at(&self.program.class(place.method.class), place.method.index, place.pc)
+        self.sites.at(self.program.class(place.method.class), place.method.index, place.pc)
     }
 
     /// Adds a site to its root cause, and gives that if the site is the first of its gravity.
@@ -113,7 +96,7 @@ impl<'a> Collector<'a> {
             // Reflection fails on behalf of the code that passed it the name.
             let places: Vec<_> =
                 exposure.places_back(reach, hit).skip(edge.through.as_ref().map_or(0, |it| it.len())).collect();
-            let user = places.first().and_then(|place| ClassEntry::of(&self.program.class(place.method.class)));
+            let user = places.first().and_then(|place| ClassEntry::of(self.program.class(place.method.class)));
             let referrer = self.referrer(user);
             let is_survived = self.is_survived(exposure, hit, failure, places.first());
             let grade = self.grader.reached(failure, referrer, hit, edge.manner, is_survived);
@@ -188,7 +171,13 @@ impl<'a> Collector<'a> {
             .is_some_and(|error| self.program.catch_at(place, &error) != Catch::None)
     }
 
-    fn finish(mut self) -> Vec<Finding> {
+    /// Adds the failures that the sweep has found, and gives the findings.
+    pub(crate) fn finish(mut self, flaws: Vec<Flaws>) -> Vec<Finding> {
+        let dispatched =
+            |node: &Node| if let Subject::Dispatch(_, method) = node.subject { Some(method) } else { None };
+        let called: HashSet<MethodId> = self.reach.nodes.iter().filter_map(dispatched).collect();
+        flaws.into_iter().for_each(|flaws| self.add_unreached(flaws, &called));
+
         let release = self.program.application.release();
         let mut findings = Vec::new();
         for (name, Cause { grade, failure, user, path, mut sites }) in std::mem::take(&mut self.causes) {

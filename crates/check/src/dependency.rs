@@ -38,14 +38,14 @@ struct Metadata {
     closest: HashMap<String, Option<usize>>,
 }
 
-/// The metadata of the jars asked about so far.
+/// The metadata of the jars asked about so far, by the address of their source.
 #[derive(Default)]
-pub(crate) struct Declarations(HashMap<*const Source, Metadata>);
+pub(crate) struct Declarations(HashMap<usize, Metadata>);
 
 impl Declarations {
     /// How a jar treats the library that has a package, and what it calls that library.
     pub(crate) fn stance(&mut self, source: &Arc<Source>, package: &[u8]) -> (Stance, Option<String>) {
-        let metadata = self.0.entry(Arc::as_ptr(source)).or_insert_with(|| Metadata::of(source));
+        let metadata = self.0.entry(Arc::as_ptr(source).addr()).or_insert_with(|| Metadata::of(source));
         let package = dotted(package);
         let closest = metadata.closest.entry_ref(&package).or_insert_with(|| {
             let scores =

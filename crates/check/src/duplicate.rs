@@ -98,8 +98,7 @@ pub(crate) fn findings(program: &Program<'_>, reach: &Reach) -> Vec<Finding> {
         finding.diagnosis.explanation.push(format!("{winner} is searched first and wins{}", loss.unwrap_or_default()));
         (finding.diagnosis.winner, finding.diagnosis.shadowed) = (Some(winner.into()), vec![loser.into()]);
         finding.diagnosis.help = format!("keep only one of {winner} and {loser}, so that their order does not matter");
-        finding.diagnosis.winner = Some(winner.into());
-        finding.diagnosis.shadowed.push(loser.into());
+
         finding
     });
     findings.collect()

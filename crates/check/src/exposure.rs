@@ -61,33 +61,39 @@ pub(crate) struct Exposure {
 struct Walk<'a> {
     program: &'a Program<'a>,
     reach: &'a Reach,
-    error: &'a Arc<Class>,
+    /// What is thrown. With none, nothing shields.
+    error: Option<&'a Arc<Class>>,
+    /// Whether it is `ClassNotFoundException`: a class is looked up by name.
+    is_by_name: bool,
     wrappers: Vec<Arc<Class>>,
     exposure: Exposure,
     /// The weakest shield with which each node has been reached.
     weakest: Vec<Option<Shield>>,
-    /// Kept apart from the nodes, so that it stays in the cache.
-    is_method: Vec<bool>,
+
     /// The failures of this class that have not been reached unguarded, at their surest.
     awaited: usize,
 }
 
 /// Walks the graph for errors of one class: first along the ways that are certain, then along all.
-pub(crate) fn expose(program: &Program<'_>, reach: &Reach, error: &Arc<Class>) -> Exposure {
+/// With no error, it finds the shortest way to everything.
+pub(crate) fn expose(program: &Program<'_>, reach: &Reach, error: Option<&Arc<Class>>) -> Exposure {
     let wrappers = ["java.lang.reflect.InvocationTargetException", "java.util.ServiceConfigurationError"];
     let mut walk = Walk {
         program,
         reach,
         error,
+        is_by_name: error.is_some_and(|error| error.name() == b"java/lang/ClassNotFoundException"),
         wrappers: wrappers.into_iter().filter_map(|name| program.jdk_class(name)).collect(),
         exposure: Exposure { steps: Vec::new(), hits: Vec::new() },
         weakest: Vec::new(),
-        is_method: reach.nodes.iter().map(|node| matches!(node.subject, Subject::Method(_))).collect(),
+
         awaited: 0,
     };
-    walk.breadth_first(true);
+    if error.is_some() {
+        walk.breadth_first(true);
+    }
     // A class that is looked up by name is only a finding where that is certain to fail.
-    if error.name() != b"java/lang/ClassNotFoundException" {
+    if !walk.is_by_name {
         walk.breadth_first(false);
     }
     walk.exposure
@@ -96,7 +102,7 @@ pub(crate) fn expose(program: &Program<'_>, reach: &Reach, error: &Arc<Class>) -
 impl Walk<'_> {
     fn breadth_first(&mut self, is_certain: bool) {
         self.weakest = vec![None; self.reach.nodes.len()];
-        let name = self.error.binary_name();
+        let name = self.error.map(|error| error.binary_name()).unwrap_or_default();
         self.awaited = self.reach.failures.values().filter(|failure| failure.java_class() == name).count();
         let mut queues: [VecDeque<Step>; 3] = Default::default();
         queues[0].push_back(Step {
@@ -144,7 +150,7 @@ impl Walk<'_> {
                 };
                 if self.improves(&next) {
                     // Only calls add to a path's length.
-                    match self.is_method[edge.to.index()] {
+                    match edge.manner.contains(Manner::CALL) {
                         true => queues[next.level as usize].push_back(next),
                         false => queues[next.level as usize].push_front(next),
                     }
@@ -159,9 +165,7 @@ impl Walk<'_> {
 
     /// The shield at the far end of an edge.
     fn shield(&self, step: &Step, edge: &Edge) -> Shield {
-        if edge.manner.contains(Manner::DETACHED) {
-            return Shield::None;
-        }
+        let Some(error) = self.error.filter(|_| !edge.manner.contains(Manner::DETACHED)) else { return Shield::None };
         let mut shield = step.shield;
         if let Subject::Method(method) = self.reach.nodes[step.node.index()].subject {
             if edge.manner.contains(Manner::PROBED) {
@@ -173,10 +177,10 @@ impl Walk<'_> {
                 .into_iter()
                 .chain(inner)
             {
-                if shield == Shield::Narrow && self.program.wraps_at(place, self.error) {
+                if shield == Shield::Narrow && self.program.wraps_at(place, error) {
                     shield = Shield::None;
                 }
-                shield = shield.max(self.handlers(place, edge.manner));
+                shield = shield.max(self.handlers(place, edge.manner, error));
             }
         }
         if shield == Shield::None {
@@ -185,7 +189,7 @@ impl Walk<'_> {
         match (shield, self.reach.nodes[edge.to.index()].subject) {
             // A framework that catches all from code that it cannot know is not guarding that code.
             (Shield::CatchAll(_), Subject::Method(callee)) if edge.manner.contains(Manner::INDIRECT) => {
-                let source = |class| self.program.application.source_of(&self.program.class(class)).map(Arc::as_ptr);
+                let source = |class| self.program.application.source_of(self.program.class(class)).map(Arc::as_ptr);
                 let catcher = edge.through.as_ref().and_then(|places| places.last()).map(|place| place.method);
                 match catcher.or_else(|| self.exposure.last_method(self.reach, step)) {
                     Some(caller) if source(caller.class) == source(callee.class) => shield.deeper(),
@@ -197,14 +201,14 @@ impl Walk<'_> {
         }
     }
 
-    fn handlers(&self, place: Place, manner: Manner) -> Shield {
+    fn handlers(&self, place: Place, manner: Manner, error: &Class) -> Shield {
         let wrappers = self.wrappers.iter().filter(|_| manner.contains(Manner::WRAPPED));
-        let is_linkage = self.error.name().ends_with(b"Error");
+        let is_linkage = error.name().ends_with(b"Error");
         // Whatever a handler wraps this in, a caller that recovers from something may take that.
-        if self.error.name() == b"java/lang/ClassNotFoundException" && self.program.recovers_from_any(place) {
+        if self.is_by_name && self.program.recovers_from_any(place) {
             return Shield::Handler;
         }
-        match self.program.catch_at(place, self.error) {
+        match self.program.catch_at(place, error) {
             Catch::Specific if self.program.takes_unchecked(place) => Shield::Handler,
             Catch::Specific => Shield::Narrow,
             Catch::All if !is_linkage => Shield::Handler,

@@ -13,7 +13,15 @@ pub(crate) enum Failure {
     /// `Class.forName` or `loadClass` is given the internal name of a class that is not there.
     NotFoundByName(Arc<[u8]>),
     /// `ServiceLoader` meets a provider that it cannot use.
-    Provider { message: String, help: String, missing: Option<Arc<[u8]>> },
+    Provider(Arc<BadProvider>),
+}
+
+/// What is wrong with a service's provider, and what to change.
+#[derive(Debug)]
+pub(crate) struct BadProvider {
+    pub(crate) message: String,
+    pub(crate) help: String,
+    pub(crate) missing: Option<Arc<[u8]>>,
 }
 
 impl From<LinkError> for Failure {
@@ -24,14 +32,14 @@ impl From<LinkError> for Failure {
 
 impl From<tenon_application::Failure> for Failure {
     fn from(failure: tenon_application::Failure) -> Self {
-        Self::Provider { message: failure.message, help: failure.help, missing: None }
+        Self::Provider(Arc::new(BadProvider { message: failure.message, help: failure.help, missing: None }))
     }
 }
 
 impl Failure {
     /// What to change, where the failure itself knows.
     pub(crate) fn help(&self) -> Option<&str> {
-        if let Self::Provider { help, .. } = self { Some(help) } else { None }
+        if let Self::Provider(provider) = self { Some(&provider.help) } else { None }
     }
 
     pub(crate) fn fault(&self) -> Option<&Fault> {
@@ -45,7 +53,7 @@ impl Failure {
         match self {
             Self::Link(error) => error.fault().java_class(),
             Self::NotFoundByName(..) => "java.lang.ClassNotFoundException",
-            Self::Provider { .. } => "java.util.ServiceConfigurationError",
+            Self::Provider(_) => "java.util.ServiceConfigurationError",
         }
     }
 
@@ -53,7 +61,7 @@ impl Failure {
         match self {
             Self::Link(error) => error.fault().message(release),
             Self::NotFoundByName(name) => dotted(name),
-            Self::Provider { message, .. } => message.clone(),
+            Self::Provider(provider) => provider.message.clone(),
         }
     }
 
@@ -65,7 +73,7 @@ impl Failure {
     pub(crate) fn missing_class(&self) -> Option<&[u8]> {
         match self {
             Self::NotFoundByName(name) => Some(name),
-            Self::Provider { missing, .. } => missing.as_deref(),
+            Self::Provider(provider) => provider.missing.as_deref(),
             Self::Link(error) => match error.fault() {
                 Fault::NotFound { name, .. } => Some(name),
                 _ => None,

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod acceptance;
+mod body;
 mod catalog;
 mod clash;
 mod collect;
@@ -22,14 +23,18 @@ mod initialization;
 mod origin;
 mod packaging;
 mod program;
-mod proven;
+
 mod reach;
 mod references;
 mod severity;
 mod site;
 mod survival;
 mod sweep;
+mod table;
 mod usage;
+
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use diagnosis::diagnose;
 pub use finding::{Diagnosis, Finding, Reason, Report, Severity, Site};
@@ -39,6 +44,7 @@ pub use tenon_config::EntryPoint;
 pub use usage::{Usage, reachability};
 
 use crate::catalog::Catalog;
+use crate::collect::Collector;
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::program::Program;
@@ -81,7 +87,7 @@ pub fn check(application: &Application, options: &Options) -> Result<Report, Err
     let mut report = Report {
         jdk: application.jdk().version().into(),
         release: application.release(),
-        classes: application.realms().iter().map(|realm| realm.class_path.class_count()).sum(),
+        classes: application.class_count(),
         sources: application.sources().map(|source| source.label().to_owned()).collect(),
         entry_points: Vec::new(),
         methods_reached: 0,
@@ -98,22 +104,26 @@ pub fn check(application: &Application, options: &Options) -> Result<Report, Err
 
 fn analyze(application: &Application, options: &Options, report: &mut Report) -> Result<(), Error> {
     let (program, catalog) = (Program::new(application, &options.main_classes), Catalog::new(application));
-    let (mut flaws, mut clashes) = (Vec::new(), Vec::new());
-    let (reach, hazards, descriptions) = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| (flaws, clashes) = (sweep::sweep(application), application.package_clashes()));
+    let (mut flaws, mut clashes, is_searching) = (Vec::new(), Vec::new(), AtomicBool::new(true));
+    let searched = OnceCell::new();
+    let (reach, collector, others, descriptions) = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| (flaws, clashes) = (sweep::sweep(&program, &is_searching), application.package_clashes()));
         let Entries { actions, descriptions, sought, .. } = Entries::find(&program, &catalog, options)?;
-        let mut reach = reach::search(&program, actions);
-        reach.sought.extend(sought);
-        let hazards = initialization::findings(&program, &reach);
-        Ok::<_, Error>((reach, hazards, descriptions))
+        let reach = searched.get_or_init(|| reach::search(&program, actions, sought));
+        is_searching.store(false, Ordering::Relaxed);
+        let (collector, others) = rayon::join(
+            || Collector::of_reached(&program, &catalog, reach),
+            || [initialization::findings(&program, reach), duplicate::findings(&program, reach)],
+        );
+        Ok::<_, Error>((reach, collector, others, descriptions))
     })?;
-    report.findings = collect::findings(&program, &catalog, &reach, flaws);
-    report.findings.extend(clash::findings(&program, &reach, &clashes).into_iter().chain(hazards));
-    report.findings.extend(duplicate::findings(&program, &reach));
+    report.findings = collector.finish(flaws);
+    report.findings.extend(clash::findings(&program, reach, &clashes).into_iter().chain(others.into_iter().flatten()));
     report.findings.extend(packaging::findings(application, &report.findings));
     let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;
     report.methods_reached = reach.nodes.iter().filter(is_reached).count();
     report.unfollowed_reflection = reach.unfollowed.len();
     report.entry_points = descriptions;
+    rayon::spawn(move || drop(searched));
     Ok(())
 }

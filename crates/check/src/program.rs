@@ -1,22 +1,27 @@
-//! The classes that the search for reachable code has met, under small copyable names.
+//! The classes that the check has met, under small copyable names that all threads share.
 //!
 //! Class ids depend on which thread loaded what, so nothing that reaches the output may be ordered by them.
 
-use std::cell::{OnceCell, RefCell};
-use std::ops::Deref;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
-use tenon_classfile::{Code, Opcode, Pc};
-use tenon_link::{Cause, Class, ClassId, Linking, Method};
+use tenon_classfile::{Pc, Signature};
+use tenon_link::{Cause, Class, ClassId, Field, Linking, Method};
 
-use crate::references::References;
+use crate::body::{Body, Code, Proven};
 
 /// A method, by its class and its position there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MethodId {
+    pub(crate) class: ClassId,
+    pub(crate) index: u16,
+}
+
+/// A field, by its class and its position there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FieldId {
     pub(crate) class: ClassId,
     pub(crate) index: u16,
 }
@@ -28,62 +33,29 @@ pub(crate) struct Place {
     pub(crate) pc: Pc,
 }
 
-/// The code of one of the application's classes that links.
-pub(crate) struct Body {
-    references: References,
-    /// Each field that the class's own code writes, with a method that does so; sorted.
-    writers: OnceCell<Box<[(u16, u16)]>>,
+/// A class, with what the search asks of it most often.
+pub(crate) struct Known {
+    pub(crate) class: Arc<Class>,
+    /// Whether it has code of the application's: it is neither the JDK's nor an array class.
+    pub(crate) has_code: bool,
+    pub(crate) is_jdk: bool,
+    pub(crate) initializer: Option<u16>,
+    /// Its superclass, unless that is the JDK's.
+    pub(crate) parent: Option<ClassId>,
+    body: OnceLock<Option<Box<Body>>>,
 }
 
-impl Deref for Body {
-    type Target = References;
-
-    fn deref(&self) -> &References {
-        &self.references
-    }
-}
-
-impl Body {
-    pub(crate) fn code(&self, method: u16) -> Option<Code<'_>> {
-        self.file.code(&self.file.methods()[usize::from(method)])
-    }
-
-    /// The methods of the class that write one of its fields.
-    pub(crate) fn writers(&self, field: u16) -> impl Iterator<Item = u16> + Clone {
-        let all = self.writers.get_or_init(|| self.writes());
-        all[all.partition_point(|pair| pair.0 < field)..]
-            .iter()
-            .take_while(move |pair| pair.0 == field)
-            .map(|pair| pair.1)
-    }
-
-    fn writes(&self) -> Box<[(u16, u16)]> {
-        let mut pairs = Vec::new();
-        for (info, method) in self.file.methods().iter().zip(0..) {
-            let Some(code) = self.file.code(info) else { continue };
-            let stores = code.instructions().matching(|opcode| matches!(opcode, Opcode::Putfield | Opcode::Putstatic));
-            for member in stores.filter_map(|instruction| self.file.pool().member_ref(instruction.pool_index()?)) {
-                let field =
-                    self.class.declared_field(member.signature).filter(|_| member.class_name == self.class.name());
-                pairs.extend(field.map(|field| (field.index, method)));
-            }
-        }
-        pairs.sort_unstable();
-        pairs.dedup();
-        pairs.into()
-    }
-}
-
-#[derive(Clone)]
-struct Known {
-    class: Arc<Class>,
-    body: Option<Option<Rc<Body>>>,
-}
+/// The size of the first block of classes. Each further block is twice as large, so none ever moves.
+const FIRST_BLOCK: usize = 256;
 
 pub(crate) struct Program<'a> {
     pub(crate) application: &'a Application,
-    pub(crate) linking: Linking<'a>,
-    known: RefCell<Vec<Option<Known>>>,
+
+    known: [OnceLock<Box<[OnceLock<Known>]>>; 25],
+    /// The classes with code that have been met, and that the sweep has not taken yet.
+    unswept: Mutex<Vec<ClassId>>,
+    /// One for each thread.
+    proven: Box<[Mutex<Proven>]>,
     /// The jars and folders with the application's own code.
     pub(crate) own: Vec<&'a Arc<Source>>,
 }
@@ -94,6 +66,7 @@ pub(crate) fn is_jdk(class: &Class) -> bool {
 }
 
 impl<'a> Program<'a> {
+    /// Call it within [`Application::run`].
     pub(crate) fn new(application: &'a Application, main_classes: &[String]) -> Self {
         let mut own = application.own_sources();
         // In a folder of jars, those with a main class are the application's own.
@@ -101,7 +74,20 @@ impl<'a> Program<'a> {
             let files: Vec<_> = main_classes.iter().map(|name| format!("{}.class", name.replace('.', "/"))).collect();
             own.retain(|source| files.iter().any(|file| source.find(file.as_bytes()).is_some()));
         }
-        Self { application, linking: application.linking(), known: RefCell::default(), own }
+        let classes = application.class_count();
+        Self {
+            application,
+
+            known: Default::default(),
+            unswept: Mutex::default(),
+            proven: (0..rayon::current_num_threads()).map(|_| Mutex::new(Proven::new(classes))).collect(),
+            own,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn linking(&self) -> Linking<'a> {
+        self.application.linking()
     }
 
     /// Whether a jar or folder holds the application's own code, rather than a library.
@@ -109,46 +95,103 @@ impl<'a> Program<'a> {
         self.own.iter().any(|own| Arc::ptr_eq(own, source))
     }
 
+    #[inline]
+    fn slot(&self, id: ClassId) -> &OnceLock<Known> {
+        let position = id.0 as usize + FIRST_BLOCK;
+        let size = 1 << position.ilog2();
+        let block = &self.known[(position / FIRST_BLOCK).ilog2() as usize];
+        &block.get_or_init(|| (0..size).map(|_| OnceLock::new()).collect())[position - size]
+    }
+
     /// A name for a class, by which [`Self::class`] finds it again.
+    #[inline]
     pub(crate) fn id(&self, class: &Arc<Class>) -> ClassId {
-        let (mut known, index) = (self.known.borrow_mut(), class.id().0 as usize);
-        if known.len() <= index {
-            known.resize(index + 1, None);
-        }
-        known[index].get_or_insert_with(|| Known { class: class.clone(), body: None });
+        self.slot(class.id()).get_or_init(|| self.meet(class));
         class.id()
+    }
+
+    fn meet(&self, class: &Arc<Class>) -> Known {
+        let has_code = !is_jdk(class) && !class.is_array();
+        let parent = class.super_class().filter(|parent| !is_jdk(parent)).map(|parent| self.id(parent));
+        if has_code {
+            self.unswept.lock().push(class.id());
+        }
+        let initializer = class.declared_method(Signature::CLASS_INITIALIZER).map(|method| method.index);
+        Known { class: class.clone(), has_code, is_jdk: is_jdk(class), initializer, parent, body: OnceLock::new() }
+    }
+
+    /// The class with code that was met last, of those that no one has taken yet. Its file is still in the cache.
+    pub(crate) fn take_unswept(&self) -> Option<ClassId> {
+        self.unswept.lock().pop()
     }
 
     pub(crate) fn method_id(&self, method: &Method) -> MethodId {
         MethodId { class: self.id(&method.class), index: method.index }
     }
 
-    fn with_known<T>(&self, id: ClassId, visit: impl FnOnce(&mut Known) -> T) -> T {
-        visit(self.known.borrow_mut()[id.0 as usize].as_mut().expect("every id in use came from `Program::id`"))
+    #[inline]
+    pub(crate) fn known(&self, id: ClassId) -> &Known {
+        // The sweep can take a class from the thread that is still noting it.
+        let slot = self.slot(id);
+        slot.get().unwrap_or_else(|| slot.wait())
     }
 
-    pub(crate) fn class(&self, id: ClassId) -> Arc<Class> {
-        self.with_known(id, |known| known.class.clone())
+    #[inline]
+    pub(crate) fn class(&self, id: ClassId) -> &Arc<Class> {
+        &self.known(id).class
     }
 
     pub(crate) fn method(&self, id: MethodId) -> Method {
-        Method { class: self.class(id.class), index: id.index }
+        self.class(id.class).method(id.index)
+    }
+
+    pub(crate) fn signature(&self, id: MethodId) -> Signature<'_> {
+        self.class(id.class).method_signature(id.index)
+    }
+
+    pub(crate) fn field(&self, id: FieldId) -> Field {
+        self.class(id.class).field(id.index)
     }
 
     /// A class's code; `None` if it is the JDK's or does not link.
-    pub(crate) fn body(&self, id: ClassId) -> Option<Rc<Body>> {
-        self.with_known(id, |Known { class, body }| {
-            let read = || {
-                let file = self.linking.file(Some(&*class).filter(|class| !is_jdk(class) && !class.is_array())?)?;
-                self.linking.link(class).ok()?;
-                Some(Rc::new(Body { references: References::new(class.clone(), file), writers: OnceCell::new() }))
-            };
-            body.get_or_insert_with(read).clone()
-        })
+    #[inline]
+    pub(crate) fn body(&self, id: ClassId) -> Option<&Body> {
+        self.kept_body(id).filter(|body| body.is_linked)
+    }
+
+    /// A method's code; `None` if it has none that can run.
+    #[inline]
+    pub(crate) fn code(&self, method: MethodId) -> Option<Code<'_>> {
+        self.body(method.class)?.code(method.index)
+    }
+
+    /// A class's code, whether it links or not. The first thread to ask resolves it.
+    #[inline]
+    pub(crate) fn kept_body(&self, id: ClassId) -> Option<&Body> {
+        self.known(id).body.get_or_init(|| self.resolve(id).map(Box::new)).as_deref()
+    }
+
+    /// Whether [`Self::kept_body`] has a class's code at hand.
+    pub(crate) fn is_resolved(&self, id: ClassId) -> bool {
+        self.known(id).body.get().is_some()
+    }
+
+    /// Links a class and resolves its code, without keeping that.
+    pub(crate) fn resolve(&self, id: ClassId) -> Option<Body> {
+        let known = Some(self.known(id)).filter(|known| known.has_code)?;
+        Body::resolve(self, &known.class, &mut self.proven[rayon::current_thread_index().unwrap_or(0)].lock())
     }
 
     /// A class of the JDK, by its binary name.
     pub(crate) fn jdk_class(&self, name: &str) -> Option<Arc<Class>> {
-        self.linking.load(self.linking.linker.bootstrap(), name.replace('.', "/").as_bytes(), Cause::Request).ok()
+        self.linking().load(self.linking().linker.bootstrap(), name.replace('.', "/").as_bytes(), Cause::Request).ok()
+    }
+}
+
+impl Drop for Program<'_> {
+    /// Freeing all the code takes long enough to leave it to an idle thread.
+    fn drop(&mut self) {
+        let known = std::mem::take(&mut self.known);
+        rayon::spawn(move || drop(known));
     }
 }

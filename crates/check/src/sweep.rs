@@ -1,18 +1,16 @@
 //! Links every class and resolves every reference in it, reachable or not, on all threads.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use rayon::prelude::*;
 use tenon_application::{Application, ClassEntry};
-use tenon_classfile::{ClassFlags, Opcode, PoolIndex};
-use tenon_link::{Class, LinkError, Linking, Method, Selection};
+use tenon_classfile::ClassFlags;
+use tenon_link::{Class, ClassId, LinkError, Method, Selection};
 
-use crate::proven::Proven;
-use crate::references::{References, Target};
+use crate::body::Body;
+use crate::program::Program;
 use crate::{Site, site};
-
-/// Up to this many classes, their files stay in memory, so that the search need not inflate them again.
-const MAX_KEPT: usize = 32_000;
 
 /// One failure in a class.
 #[derive(Debug)]
@@ -34,89 +32,66 @@ pub(crate) struct Flaws {
     pub(crate) unimplemented: Vec<Method>,
 }
 
-pub(crate) fn sweep(application: &Application) -> Vec<Flaws> {
-    let entries: Vec<_> = application.entries().collect();
-    let proven: Vec<Mutex<Proven>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
-    application.map_entries(&entries, |entry| {
-        flaws(
-            application,
-            entry,
-            &mut proven[rayon::current_thread_index().unwrap_or(0)].lock(),
-            entries.len() <= MAX_KEPT,
-        )
-    })
-}
-
-fn flaws(application: &Application, entry: ClassEntry, proven: &mut Proven, keeps_files: bool) -> Option<Flaws> {
-    let linking = application.linking();
-    let mut flaws = Flaws { entry, class: None, failures: Vec::new(), unimplemented: Vec::new() };
-    let as_a_whole = |error| Flaw { error, method: None, site: site::whole(application, entry) };
-    let class = match application.load_entry(entry) {
-        // The JDK or a parent loader has its own copy, so this one is never used.
-        Ok(class) if ClassEntry::of(&class) != Some(entry) => return None,
-        Ok(class) => class,
-        Err(error) => {
-            flaws.failures.push(as_a_whole(error));
-            return Some(flaws);
+/// Finds what fails in every class. The code that it resolves is kept for as long as `is_searching` holds.
+///
+/// Classes that are loaded already come first: their files can then be let go, and the search is about to need them.
+pub(crate) fn sweep(program: &Program<'_>, is_searching: &AtomicBool) -> Vec<Flaws> {
+    let application = program.application;
+    let (entries, next) = (application.entries().collect::<Vec<_>>(), AtomicUsize::new(0));
+    application.progress().expect(entries.len());
+    let step = || match program.take_unswept() {
+        Some(class) => {
+            application.progress().advance(1);
+            Some(class_flaws(program, class, is_searching.load(Relaxed)))
         }
+        None => entries.get(next.fetch_add(1, Relaxed)).map(|&entry| loading_flaws(program, entry)),
     };
-    let file = linking.file(&class)?;
-    match linking.link(&class) {
-        Err(error) => flaws.failures.push(as_a_whole(error)),
-        Ok(()) => flaws.unimplemented = unimplemented(application, &class),
-    }
-    if !keeps_files {
-        class.release_file();
-    }
-
-    let references = References::new(class, file);
-    let pool = references.file.pool();
-    let mut passed = vec![Opcode::Nop; pool.count()];
-    for (info, method) in references.file.methods().iter().zip(0..) {
-        let Some(code) = references.file.code(info) else { continue };
-        for instruction in code.instructions().matching(Opcode::names_constant) {
-            let Some(index) = instruction.pool_index() else { continue };
-            // The last opcode with which each constant was seen to resolve wherever it stands.
-            let passed = &mut passed[usize::from(index).min(pool.count() - 1)];
-            if *passed == instruction.opcode {
-                continue;
-            }
-            match resolve(linking, &references, proven, method, instruction.opcode, index) {
-                Ok(is_anywhere) => *passed = if is_anywhere { instruction.opcode } else { Opcode::Nop },
-                Err(error) => {
-                    let site = site::instruction(
-                        application,
-                        &references.class,
-                        Some(&references.file),
-                        method,
-                        instruction.pc,
-                    );
-                    flaws.failures.push(Flaw { error, method: Some(method), site });
-                }
-            }
-        }
-    }
-    (!flaws.failures.is_empty() || !flaws.unimplemented.is_empty())
-        .then(|| Flaws { class: Some(references.class), ..flaws })
+    let workers = (0..rayon::current_num_threads()).into_par_iter().with_max_len(1);
+    let mut flaws: Vec<_> = workers.flat_map_iter(|_| std::iter::from_fn(step).flatten()).collect();
+    flaws.sort_unstable_by_key(|flaws| flaws.entry);
+    flaws
 }
 
-/// Resolves an instruction's constant, and tells whether it would resolve in any other method of the class too.
-fn resolve(
-    linking: Linking<'_>,
-    references: &References,
-    proven: &mut Proven,
-    user: u16,
-    opcode: Opcode,
-    index: PoolIndex,
-) -> Result<bool, LinkError> {
-    let member = references.file.pool().member_ref(index).filter(|member| member.class != references.file.this_class());
-    let key = member.and_then(|member| proven.key(&references.class, opcode, &member));
-    if key.is_some_and(|key| proven.contains(key)) {
-        return Ok(true);
+fn as_a_whole(application: &Application, entry: ClassEntry, error: LinkError) -> Flaw {
+    Flaw { error, method: None, site: site::whole(application, entry) }
+}
+
+/// Loads a class, which is then among the unswept.
+fn loading_flaws(program: &Program<'_>, entry: ClassEntry) -> Option<Flaws> {
+    let application = program.application;
+    let loaded = application.load_entry(entry);
+    // If the JDK or a parent loader has its own copy, this one is never used.
+    match loaded.as_ref().ok().filter(|class| ClassEntry::of(class) == Some(entry)) {
+        Some(class) => _ = program.id(class),
+        None => application.progress().advance(1),
     }
-    let target = references.target(linking, user, opcode, index)?;
-    key.inspect(|&key| proven.insert(key, opcode, &target));
-    Ok(!matches!(&*target, Target::Field { field, .. } if !field.is_usable(opcode)))
+    let failures = vec![as_a_whole(application, entry, loaded.err()?)];
+    Some(Flaws { entry, class: None, failures, unimplemented: Vec::new() })
+}
+
+fn class_flaws(program: &Program<'_>, class: ClassId, keeps_code: bool) -> Option<Flaws> {
+    match keeps_code || program.is_resolved(class) {
+        true => body_flaws(program.application, program.kept_body(class)?),
+        false => body_flaws(program.application, &program.resolve(class)?),
+    }
+}
+
+fn body_flaws(application: &Application, body: &Body) -> Option<Flaws> {
+    let (linking, class, entry) = (application.linking(), &body.class, ClassEntry::of(&body.class)?);
+    let (mut failures, unimplemented) = match linking.link(class) {
+        Ok(()) => (Vec::new(), unimplemented(application, class)),
+        Err(error) => (vec![as_a_whole(application, entry, error)], Vec::new()),
+    };
+    failures.extend(body.unresolved.iter().map(|it| {
+        let site = site::instruction(application, class, body.file(linking).map(|file| &**file), it.method, it.pc);
+        Flaw { error: it.error.clone(), method: Some(it.method), site }
+    }));
+    (!failures.is_empty() || !unimplemented.is_empty()).then(|| Flaws {
+        entry,
+        class: Some(class.clone()),
+        failures,
+        unimplemented,
+    })
 }
 
 /// Types from one jar were compiled together, so only supertypes from elsewhere can have gained a method.

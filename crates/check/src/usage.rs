@@ -36,7 +36,7 @@ pub fn reachability(
         let program = Program::new(application, &options.main_classes);
         let catalog = crate::catalog::Catalog::new(application);
         let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
-        let reach = reach::search(&program, actions);
+        let reach = reach::search(&program, actions, Vec::new());
         let is_use = |subject| match (subject, method) {
             (Subject::Method(used), _) => used.class == class.id() && method.is_none_or(|index| index == used.index),
             (Subject::Initialization(used) | Subject::Instance(used) | Subject::Dispatch(used, _), None) => {
@@ -44,17 +44,14 @@ pub fn reachability(
             }
             _ => false,
         };
-        // No handler takes an `Object`, so this walk is stopped by nothing.
-        let exposure = program.jdk_class("java.lang.Object").map(|object| expose(&program, &reach, &object));
+        let exposure = expose(&program, &reach, None);
         let mut usage = Usage { entry_points: descriptions, reason: Reason::Unreachable, path: Vec::new() };
-        let Some(exposure) = exposure else { return Ok(usage) };
-        if let Some(step) =
-            exposure.steps.iter().find(|step| !step.is_certain && is_use(reach.nodes[step.node.index()].subject))
-        {
+
+        if let Some(step) = exposure.steps.iter().find(|step| is_use(reach.nodes[step.node.index()].subject)) {
             let mut sites = Sites::new(application);
             usage.path = exposure
                 .places_back(&reach, step)
-                .map(|it| sites.at(&program.class(it.method.class), it.method.index, it.pc))
+                .map(|it| sites.at(program.class(it.method.class), it.method.index, it.pc))
                 .collect();
             usage.path.reverse();
             usage.reason = match step.level {

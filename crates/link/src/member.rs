@@ -211,6 +211,12 @@ impl Method {
 }
 
 impl Class {
+    /// The name and descriptor of the method at a position in its file.
+    #[inline]
+    pub fn method_signature(&self, index: u16) -> Signature<'_> {
+        self.members().signature(&self.members().methods, index)
+    }
+
     /// The abstract methods that it declares.
     pub fn abstract_methods(self: &Arc<Self>) -> impl Iterator<Item = Method> + '_ {
         let is_abstract = |&index: &u16| self.members().methods.flags(index) & MethodFlags::ABSTRACT.bits() != 0;

@@ -1,5 +1,6 @@
 //! Explains a class that is not there.
 
+use tenon_application::Absence;
 use tenon_classfile::{dotted, package_of};
 
 use super::Referrer;
@@ -32,20 +33,9 @@ pub(super) fn explain(
     let stated = |fact: String, help: String| Diagnosis { explanation: vec![fact], help, ..Diagnosis::default() };
     let holder = catalog.copies(name).next().map(|(source, _)| source.label());
 
-    if let Some(module) = application.jdk_module_of(package) {
-        let release = application.release();
-        return match holder {
-            Some(jar) => stated(
-                format!(
-                    "{jar} has {class}, but the JDK's module {module} owns its package, so no jar is searched for it"
-                ),
-                format!("use a version of {user} that does not add classes to {}", dotted(package)),
-            ),
-            None => stated(
-                format!("JDK {release} has no {class}"),
-                format!("use a version of {user} made for Java {release}, or run on the Java that it was built for"),
-            ),
-        };
+    if let Some(Absence { fact, help }) = application.absence(name, user) {
+        let library = catalog.is_absent_library(name).then(|| dotted(library_of(name)));
+        return Diagnosis { library, ..stated(fact, help) };
     }
     if let Some(jar) = holder {
         return stated(

@@ -64,14 +64,7 @@ pub(crate) fn explain(
 ) -> Diagnosis {
     let referrer = Referrer::of(catalog, failure, at_site);
     let mut diagnosis = match (failure.missing_class(), failure.fault()) {
-        (Some(name), _) => {
-            // A jar that the JDK hides is explained already.
-            let is_hidden = catalog.copies(name).next().is_some()
-                && catalog.application.jdk_module_of(tenon_classfile::package_of(name)).is_some();
-            let hint = catalog.application.missing_class_help(name).filter(|_| !is_hidden);
-            let diagnosis = missing::explain(catalog, declarations, name, referrer);
-            Diagnosis { help: hint.unwrap_or(diagnosis.help), ..diagnosis }
-        }
+        (Some(name), _) => missing::explain(catalog, declarations, name, referrer),
         (None, Some(fault)) => conflict::explain(catalog, fault, referrer),
         (None, None) => Diagnosis { help: failure.help().unwrap_or_default().into(), ..Diagnosis::default() },
     };

@@ -138,15 +138,16 @@ impl Entries<'_> {
         let program = self.program;
         self.instantiate(class, level);
         for declarer in class.lineage() {
-            let Some(body) = program.body(program.id(declarer)) else { continue };
+            let Some(file) = program.body(program.id(declarer)).and_then(|body| body.file(program.linking())) else {
+                continue;
+            };
             if let Some(error) = listing_failure(program, declarer, Listing::Methods { public_only: false })
                 .filter(|_| rule.lists_methods)
             {
                 self.add(Act::Fail(error.into()), level, Manner::CONDITIONAL);
             }
             for method in declarer.methods().filter(|method| !method.name().starts_with(b"<")) {
-                let own =
-                    marks.of(&body.file, body.file.method_attributes(&body.file.methods()[usize::from(method.index)]));
+                let own = marks.of(file, file.method_attributes(&file.methods()[usize::from(method.index)]));
                 let is_named = |names: &Vec<String>| names.iter().any(|name| *name == text(method.name()));
                 let is_called = rule.methods.as_ref().map_or_else(|| super::is_callable(&method), is_named);
                 if let Some(level) =

@@ -60,7 +60,7 @@ impl<'p> Entries<'p> {
         self.descriptions.push(name.replace('/', "."));
         let internal = encode(&name.replace('.', "/")).into_owned();
         let loader = &application.realms()[application.realm_for_main(&internal)].loader;
-        let class = match program.linking.load(loader, &internal, Cause::Request).map_err(Failure::from) {
+        let class = match program.linking().load(loader, &internal, Cause::Request).map_err(Failure::from) {
             Ok(class) => class,
             Err(failure) if failure.missing_class() == Some(&internal) => {
                 let simple = [b"/", internal.rsplit(|&it| it == b'/').next().unwrap_or_default()].concat();
@@ -157,12 +157,12 @@ impl<'p> Entries<'p> {
     fn load(&mut self, name: &[u8], level: Level) -> Option<Arc<Class>> {
         let application = self.program.application;
         let loader = &application.realms()[self.realm].loader;
-        self.linked(self.program.linking.load(loader, name, Cause::Request), level)
+        self.linked(self.program.linking().load(loader, name, Cause::Request), level)
     }
 
     /// One of the application's classes, if it links; if not, that is what the entry point does.
     fn linked(&mut self, loaded: tenon_link::Result<Arc<Class>>, level: Level) -> Option<Arc<Class>> {
-        let linked = loaded.and_then(|class| self.program.linking.link(&class).map(|()| class));
+        let linked = loaded.and_then(|class| self.program.linking().link(&class).map(|()| class));
         let class = linked.map_err(|error| self.add(Act::Fail(error.into()), level, Manner::CONDITIONAL)).ok()?;
         (!is_jdk(&class)).then_some(class)
     }

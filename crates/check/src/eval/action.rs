@@ -1,8 +1,8 @@
 //! What a method does that bears on linking.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use smallvec::SmallVec;
 use tenon_classfile::{Pc, Signature};
 use tenon_link::ClassId;
 
@@ -11,7 +11,10 @@ use crate::failure::Failure;
 use crate::program::{MethodId, Place};
 
 /// The arguments of a call by slot, the receiver first.
-pub(crate) type Arguments = SmallVec<[Value; 4]>;
+pub(crate) type Arguments = Vec<Value>;
+
+/// The frames between an instruction and what it leads to. Few have any, so the `Vec` keeps the pointer to one word.
+pub(crate) type Through = Arc<Vec<Place>>;
 
 /// How sure it is that code can run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,7 +31,7 @@ pub(crate) enum Level {
 bitflags::bitflags! {
     /// How an instruction stands within its method.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Manner: u8 {
+    pub(crate) struct Manner: u16 {
         /// The method can complete without it.
         const CONDITIONAL = 1;
         /// It runs only for some result of a probe that could not be worked out.
@@ -43,8 +46,10 @@ bitflags::bitflags! {
         const SECONDARY = 32;
         /// It is reflection on constants, which a caller that passed them takes as its own doing.
         const REFLECTED = 64;
-/// It runs after its method has returned, so only the handlers of callers apply.
-const LAZY = 128;
+        /// It runs after its method has returned, so only the handlers of callers apply.
+        const LAZY = 128;
+        /// It leads to a method.
+        const CALL = 256;
     }
 }
 
@@ -52,17 +57,20 @@ const LAZY = 128;
 #[derive(Debug)]
 pub(crate) struct Lambda {
     pub(crate) interface: ClassId,
-    /// The name of the method that it implements.
-    pub(crate) name: Box<[u8]>,
-    /// That method's descriptor, and those of its bridges.
-    pub(crate) descriptors: SmallVec<[Box<[u8]>; 1]>,
+    /// The name of the method that it implements, then its descriptor and those of its bridges, each after a zero.
+    pub(crate) signatures: Box<[u8]>,
     /// What calling that method does.
     pub(crate) body: Vec<Act>,
 }
 
 impl Lambda {
+    pub(crate) fn name(&self) -> &[u8] {
+        self.signatures.split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+
     pub(crate) fn implements(&self, signature: Signature<'_>) -> bool {
-        *self.name == *signature.name && self.descriptors.iter().any(|descriptor| **descriptor == *signature.descriptor)
+        self.name() == signature.name
+            && self.signatures.split(|&byte| byte == 0).skip(1).any(|it| it == signature.descriptor)
     }
 }
 
@@ -89,5 +97,5 @@ pub(crate) struct Action {
     pub(crate) level: Level,
     pub(crate) manner: Manner,
     /// For reflection in a callee, the calls from here down to it.
-    pub(crate) through: Option<Rc<Vec<Place>>>,
+    pub(crate) through: Option<Through>,
 }

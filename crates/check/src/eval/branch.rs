@@ -13,7 +13,7 @@ impl Run<'_, '_> {
         match (instruction.opcode.flow(), instruction.operand) {
             (Flow::Return, _) => self.leave(first),
             (Flow::Throw, _) => match first.shape {
-                Shape::Instance(class) => self.throw(&self.program.class(class)),
+                Shape::Instance(class) => self.throw(self.program.class(class)),
                 _ => self.may_throw(Throws::all(), false),
             },
             (Flow::Jump, Operand::Target(target)) => self.jump(target as Pc),

@@ -1,17 +1,15 @@
 //! Calls: which method runs, and what is known once it has returned.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use tenon_classfile::descriptor::MethodType;
-use tenon_classfile::{ClassFlags, MethodFlags, Opcode};
-use tenon_link::{Class, Fault, LinkError, Method, Selection};
+use tenon_classfile::Opcode;
+use tenon_link::{Class, ClassId, Fault, LinkError, Method, Selection};
 
 use super::flow::Run;
-use super::outcome::is_verdict;
 use super::value::is_class_like;
-use super::{Act, Action, Arguments, Basis, Manner, Shape, Summary, Throws, Value, trim};
-use crate::program::{Place, is_jdk};
+use super::{Act, Action, Arguments, Basis, Manner, Shape, Summary, Throws, Value, passed, trimmed};
+use crate::body::{Callee, Returns, Traits};
+use crate::program::{MethodId, Place};
 
 /// The size in bytes up to which a method is evaluated just to see what it returns.
 const SMALL: usize = 160;
@@ -21,52 +19,47 @@ const MAX_THROUGH: usize = 6;
 
 impl Run<'_, '_> {
     /// Evaluates a call. Gives its result, anything for `void`, or `None` if it does not return.
-    pub(super) fn call(
-        &mut self,
-        opcode: Opcode,
-        named: &Arc<Class>,
-        resolved: &Method,
-        arguments: Arguments,
-    ) -> Option<Value> {
-        if opcode == Opcode::Invokestatic && !self.initialize(&resolved.class, Manner::empty()) {
+    pub(super) fn call(&mut self, opcode: Opcode, resolved: Callee, arguments: &[Value]) -> Option<Value> {
+        if opcode == Opcode::Invokestatic
+            && !resolved.is(Traits::JDK)
+            && !self.initialize(resolved.class, Manner::empty())
+        {
             return None;
         }
-        let is_bound = matches!(opcode, Opcode::Invokestatic | Opcode::Invokespecial)
-            || resolved.flags().intersects(MethodFlags::PRIVATE | MethodFlags::FINAL)
-            || resolved.class.flags().contains(ClassFlags::FINAL)
-            || named.is_array();
-        let receiver = arguments.first().copied().unwrap_or_default();
-        let selected = match receiver.shape {
-            _ if is_bound => None,
+        let is_bound = matches!(opcode, Opcode::Invokestatic | Opcode::Invokespecial) || resolved.is(Traits::FINAL);
+        let (program, receiver) = (self.program, arguments.first().copied().unwrap_or_default());
+        let callee = match receiver.shape {
+            _ if is_bound => resolved,
             Shape::Instance(class) if receiver.basis != Basis::Setting => {
-                match select(&self.program.class(class), named, resolved) {
-                    Ok(method) => Some(method),
+                match select(program.class(class), program.class(resolved.named), &program.method(resolved.method())) {
+                    Ok(method) if program.method_id(&method) == resolved.method() => resolved,
+                    Ok(method) => Callee::of(program, &method),
                     Err(error) => return self.fail(error.into(), Manner::empty()).then_some(Value::UNKNOWN),
                 }
             }
-            _ => return self.dispatch(named, resolved, &arguments),
+            _ => return self.dispatch(resolved, arguments),
         };
-        let method = selected.as_ref().unwrap_or(resolved);
-        let manner = if method == resolved { Manner::empty() } else { Manner::INDIRECT };
-        let result = match is_jdk(&method.class) {
-            true => self.call_jdk(method, &arguments),
-            false => self.call_known(method, arguments, manner),
-        }?;
-        if resolved.signature().is_constructor() && !is_jdk(named) && self.constructs(named) {
-            self.evaluator.instances.insert(self.program.id(named));
-            self.act(Act::Instantiate(named.id()), Manner::empty());
+        if callee.is(Traits::JDK) {
+            return self.call_jdk(callee.method(), arguments);
+        }
+        let manner = if callee == resolved { Manner::empty() } else { Manner::INDIRECT };
+        let result = self.call_known(callee, arguments, manner)?;
+        if callee.is(Traits::CONSTRUCTOR) && self.constructs(callee.named) {
+            self.evaluator.instances.insert(callee.named);
+            self.act(Act::Instantiate(callee.named), Manner::empty());
         }
         Some(result)
     }
 
     /// Whether a constructor call completes a `new`, rather than being `this(...)` or `super(...)`.
-    fn constructs(&self, class: &Arc<Class>) -> bool {
-        let own = &self.body.class;
-        let may_delegate = self.signature.is_constructor() && (own == class || own.super_class() == Some(class));
-        !may_delegate || self.allocated.contains(&class.id())
+    fn constructs(&self, class: ClassId) -> bool {
+        let own = self.method.class;
+        let may_delegate = self.code.is_constructor && (own == class || self.program.known(own).parent == Some(class));
+        !may_delegate || self.allocated.contains(&class)
     }
 
-    fn dispatch(&mut self, named: &Arc<Class>, resolved: &Method, arguments: &[Value]) -> Option<Value> {
+    fn dispatch(&mut self, resolved: Callee, arguments: &[Value]) -> Option<Value> {
+        let method = resolved.method();
         let is_jdk_value = arguments.first().is_some_and(|receiver| {
             !matches!(
                 receiver.shape,
@@ -74,19 +67,19 @@ impl Run<'_, '_> {
             )
         });
         if !is_jdk_value {
-            self.act(Act::Dispatch(self.program.id(named), self.program.method_id(resolved)), Manner::empty());
+            self.act(Act::Dispatch(resolved.named, method), Manner::empty());
         }
-        if is_jdk(&resolved.class) {
+        if resolved.is(Traits::JDK) {
             if !is_jdk_value {
                 self.may_throw(Throws::LINKAGE, false);
             }
-            return self.call_jdk(resolved, arguments);
+            return self.call_jdk(method, arguments);
         }
         self.may_throw(Throws::all(), false);
         // A subclass that is made later may answer otherwise, so the answer itself is not taken.
-        if resolved.descriptor().ends_with(b")Z") && !resolved.is_abstract() && self.size_of(resolved) <= SMALL {
-            let summary = self.evaluator.summary(self.program.method_id(resolved), Arguments::new());
-            if summary.result.is_some_and(|result| result.basis == Basis::Probe) && !self.is_overridden(resolved) {
+        if resolved.returns == Returns::Boolean && !resolved.is(Traits::ABSTRACT) && self.is_small(method) {
+            let summary = self.evaluator.summary(method, Arguments::new());
+            if summary.result.is_some_and(|result| result.basis == Basis::Probe) && !self.is_overridden(method) {
                 return Some(Value::PROBED);
             }
         }
@@ -94,34 +87,36 @@ impl Run<'_, '_> {
     }
 
     /// Whether an object that has been made so far has its own version of a method.
-    fn is_overridden(&self, method: &Method) -> bool {
-        let mut classes = self.evaluator.instances.iter().map(|&class| self.program.class(class));
-        classes.any(|class| {
-            class.is_subtype_of(&method.class) && class.select(method) != Selection::Method(method.clone())
-        })
+    fn is_overridden(&mut self, id: MethodId) -> bool {
+        let (program, method, evaluator) = (self.program, self.program.method(id), &mut *self.evaluator);
+        let cleared = evaluator.unoverridden.entry(id).or_default();
+        let inherits = |class: &&Arc<Class>| {
+            !class.is_subtype_of(&method.class) || class.select(&method) == Selection::Method(method.clone())
+        };
+        *cleared +=
+            evaluator.instances[*cleared..].iter().map(|&class| program.class(class)).take_while(inherits).count();
+        *cleared < evaluator.instances.len()
     }
 
-    fn size_of(&self, method: &Method) -> usize {
-        let body = self.program.body(self.program.id(&method.class));
-        body.and_then(|body| body.code(method.index).map(|code| code.bytes.len())).unwrap_or(usize::MAX)
+    fn is_small(&self, method: MethodId) -> bool {
+        self.program.code(method).is_some_and(|code| code.bytes.len() <= SMALL)
     }
 
-    pub(super) fn call_known(&mut self, method: &Method, mut arguments: Arguments, manner: Manner) -> Option<Value> {
-        trim(&mut arguments);
-        let id = self.program.method_id(method);
-        let returned = MethodType(method.descriptor()).result().map(|result| result.0);
-        let gives_answer = returned.is_some_and(|it| {
-            is_verdict(Value::UNKNOWN, it) || matches!(it, b"I" | b"F" | b"D" | b"Ljava/lang/ClassLoader;")
-        });
-        let context = self.context(method, &arguments, gives_answer);
+    pub(super) fn call_known(&mut self, callee: Callee, arguments: &[Value], manner: Manner) -> Option<Value> {
+        let (id, arguments, returns) = (callee.method(), trimmed(arguments), callee.returns);
+        let context = self.context(callee, arguments);
         let is_wanted = !context.is_empty()
-            || gives_answer && (method.is_static() || returned == Some(b"Z") || self.size_of(method) <= SMALL)
-            || method.signature().is_constructor()
-            || method.is_static() && returned.is_some() && self.size_of(method) <= SMALL
+            || callee.is(Traits::CONSTRUCTOR)
             || self.is_thorough
-            || self.is_watched()
-            || self.evaluator.active.len() > 1 && !self.is_conditional(self.pc);
-        self.act(Act::Call(id, arguments), manner);
+            || self.evaluator.active.len() > 1 && !self.is_conditional(self.pc)
+            || match returns {
+                Returns::Nothing => false,
+                Returns::Boolean => true,
+                Returns::Answer => callee.is(Traits::STATIC) || self.is_small(id),
+                Returns::Text | Returns::Other => callee.is(Traits::STATIC) && self.is_small(id),
+            }
+            || self.is_watched();
+        self.act(Act::Call(id, passed(arguments)), manner);
         if !is_wanted {
             self.may_throw(Throws::all(), false);
             return Some(Value::UNKNOWN);
@@ -135,8 +130,8 @@ impl Run<'_, '_> {
             for &(field, ..) in
                 summary.writes.iter().filter(|write| write.1.basis == Basis::Probe && has_probed_argument)
             {
-                if matches!(method.class.field(field).descriptor(), b"Z" | b"I") {
-                    self.evaluator.fields.insert((id.class, field), Value::PROBED);
+                if matches!(self.program.class(id.class).field(field).descriptor(), b"Z" | b"I") {
+                    *self.evaluator.fields.at(id.class, field) = Some(Value::PROBED);
                 }
             }
         }
@@ -144,33 +139,33 @@ impl Run<'_, '_> {
     }
 
     /// The arguments that are worth evaluating a method for: those that can name a class or decide a probe.
-    fn context(&self, method: &Method, arguments: &[Value], gives_answer: bool) -> Arguments {
-        let mut is_small = None;
-        let mut is_small = || *is_small.get_or_insert_with(|| self.size_of(method) <= SMALL);
-        let gives_text = || method.descriptor().ends_with(b")Ljava/lang/String;");
+    fn context(&self, callee: Callee, arguments: &[Value]) -> Arguments {
+        let is_small = || self.is_small(callee.method());
+        let gives_answer = matches!(callee.returns, Returns::Boolean | Returns::Answer);
         let is_telling = |argument: &Value| match argument.shape {
             Shape::Class(_) | Shape::Member(_) | Shape::Constructor(_) | Shape::Version => true,
             _ if argument.basis == Basis::Probe => gives_answer || is_small(),
             Shape::Text(_) => self.evaluator.constants.text_of(*argument).is_some_and(|text| {
-                is_class_like(&text) || text.contains('.') && !text.contains(' ') && (gives_answer || gives_text())
+                is_class_like(&text)
+                    || text.contains('.') && !text.contains(' ') && (gives_answer || callee.returns == Returns::Text)
             }),
-            Shape::Int(_) | Shape::Real(_) => gives_answer && method.is_static() && is_small(),
+            Shape::Int(_) | Shape::Real(_) => gives_answer && callee.is(Traits::STATIC) && is_small(),
             _ => argument.basis == Basis::Setting && is_small(),
         };
         // Whether an object that is being tried out works depends on its class.
         let is_tried = matches!(arguments.first(), Some(Value { shape: Shape::Instance(_), .. }))
-            && method.is_virtual()
+            && callee.is(Traits::VIRTUAL)
             && self.is_watched();
         if is_tried || arguments.iter().any(is_telling) { arguments.into() } else { Arguments::new() }
     }
 
     /// Takes over the reflection that a callee does on this call's constants.
-    fn adopt(&mut self, summary: &Summary, callee: crate::program::MethodId) {
+    fn adopt(&mut self, summary: &Summary, callee: MethodId) {
         for action in &summary.reflected {
             let deeper = action.through.iter().flat_map(|places| places.iter().copied());
             let through: Vec<Place> = std::iter::once(Place { method: callee, pc: action.pc }).chain(deeper).collect();
             if through.len() <= MAX_THROUGH {
-                self.record(Action { pc: self.pc, through: Some(Rc::new(through)), ..action.clone() });
+                self.record(Action { pc: self.pc, through: Some(Arc::new(through)), ..action.clone() });
             }
         }
     }
@@ -199,7 +194,7 @@ impl Run<'_, '_> {
 
     /// Marks the rest of the `try` block as depending on the current instruction, a probe that may throw.
     pub(super) fn mark_undecided(&mut self) {
-        let blocks = self.code.handlers().filter(|it| it.covers(self.pc) && it.catch_type.is_some());
+        let blocks = self.code.handlers_at(self.pc).filter(|it| it.catch_type.is_some());
         if let Some(end) = blocks.map(|handler| handler.end).min() {
             self.mark_probed(end);
         }

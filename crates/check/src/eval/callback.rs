@@ -14,11 +14,11 @@ use crate::program::{MethodId, Program};
 pub(super) type Functions = Rc<[(usize, ClassId, MethodId)]>;
 
 impl Run<'_, '_> {
-    pub(super) fn hand_over(&mut self, callee: &Method, arguments: &[Value]) {
-        let program = self.program;
-        let functions =
-            self.evaluator.functions.entry(program.method_id(callee)).or_insert_with(|| functions(program, callee));
-        for &(slot, interface, method) in functions.clone().iter() {
+    pub(super) fn hand_over(&mut self, callee: MethodId, arguments: &[Value]) {
+        let (program, known) = (self.program, self.evaluator.functions.at(callee.class, callee.index));
+        for &(slot, interface, method) in
+            known.get_or_insert_with(|| functions(program, &program.method(callee))).clone().iter()
+        {
             // A lambda made for this call, and an object of a known class, are reached from where they are made.
             let is_fresh = slot + 1 == arguments.len() && self.follows_lambda();
             if !is_fresh
@@ -26,7 +26,8 @@ impl Run<'_, '_> {
                     .get(slot)
                     .is_none_or(|it| matches!(it.shape, Shape::Unknown | Shape::Object | Shape::Lambda(_)))
             {
-                let thread = if runs_elsewhere(callee) { Manner::DETACHED } else { Manner::empty() };
+                let thread =
+                    if runs_elsewhere(program.class(callee.class)) { Manner::DETACHED } else { Manner::empty() };
                 self.act(Act::Dispatch(interface, method), Manner::INDIRECT | Manner::CONDITIONAL | thread);
             }
         }
@@ -51,7 +52,7 @@ fn functions(program: &Program<'_>, callee: &Method) -> Functions {
             b"java/lang/Object" | b"java/lang/String" | [b'[', ..] => return None,
             name => name,
         };
-        let interface = program.linking.load(callee.class.loader(), name, Cause::Request).ok()?;
+        let interface = program.linking().load(callee.class.loader(), name, Cause::Request).ok()?;
         Some((slot - 1, program.id(&interface), program.method_id(&only_method(&interface)?)))
     });
     parameters.collect()
@@ -64,9 +65,9 @@ fn only_method(interface: &Arc<Class>) -> Option<Method> {
     methods.next().filter(|_| methods.next().is_none())
 }
 
-/// Whether a method runs the task that it is given on another thread.
-pub(crate) fn runs_elsewhere(method: &Method) -> bool {
-    let class = method.class.name();
+/// Whether the methods of a class run the task that they are given on another thread.
+pub(crate) fn runs_elsewhere(class: &Class) -> bool {
+    let class = class.name();
     class.starts_with(b"java/lang/Thread") && !class.ends_with(b"Local")
         || class.starts_with(b"java/util/concurrent/")
             && !class.ends_with(b"Map")

@@ -27,8 +27,8 @@ impl Run<'_, '_> {
     #[inline]
     pub(super) fn may_throw(&mut self, mut kinds: Throws, is_probe: bool) {
         let pc = self.pc;
-        for handler in self.code.handlers().filter(|handler| handler.covers(pc)) {
-            let (some, all) = caught(handler.catch_type.map(|index| self.body.file.pool().name(index)));
+        for handler in self.code.handlers_at(pc) {
+            let (some, all) = caught(self.code.caught(handler));
             if kinds.intersects(some) {
                 self.skipped.push(pc..handler.target.max(handler.end));
                 self.enter_handler(handler.target, is_probe && handler.catch_type.is_some());
@@ -41,7 +41,7 @@ impl Run<'_, '_> {
     /// Throws an exception of exactly this class.
     pub(super) fn throw(&mut self, thrown: &Arc<Class>) {
         let pc = self.pc;
-        match self.code.handlers().find(|it| it.covers(pc) && self.program.takes(self.body, it, thrown)) {
+        match self.code.handlers_at(pc).find(|it| self.code.takes(it, thrown)) {
             Some(handler) => self.enter_handler(handler.target, false),
             None => {
                 let kind =
@@ -62,10 +62,10 @@ impl Run<'_, '_> {
     /// Throws a linkage error here, and tells whether to go on after it: not if a handler recovers from it.
     pub(super) fn meet(&mut self, doom: Doom) -> bool {
         let error = self.program.class(doom.error);
-        self.throw(&error);
+        self.throw(error);
         self.note_probe();
-        if self.program.catch_at(self.place(), &error) != Catch::None {
-            self.abandon_objects(&error);
+        if self.program.catch_at(self.place(), error) != Catch::None {
+            self.abandon_objects(error);
             return false;
         }
         self.state.doom.get_or_insert(doom);
@@ -74,7 +74,7 @@ impl Run<'_, '_> {
 
     /// Forgets the objects just made in a `try` block that is sure to fail: its handler makes others in their place.
     fn abandon_objects(&mut self, error: &Class) {
-        let blocks = self.code.handlers().filter(|it| it.covers(self.pc) && self.program.takes(self.body, it, error));
+        let blocks = self.code.handlers_at(self.pc).filter(|it| self.code.takes(it, error));
         let Some(start) = blocks.map(|handler| handler.start).max() else { return };
         let latest = self.actions.split_off(self.block_actions);
         self.actions.extend(latest.into_iter().filter(|it| it.pc < start || !matches!(it.act, Act::Instantiate(_))));
@@ -82,8 +82,10 @@ impl Run<'_, '_> {
 
     /// Whether a handler around the current instruction cares if it fails to link or to find something.
     pub(super) fn is_watched(&self) -> bool {
-        let mut types = self.code.handlers().filter(|it| it.covers(self.pc)).filter_map(|it| it.catch_type);
-        types.any(|index| caught(Some(self.body.file.pool().name(index))).0 != Throws::OTHER)
+        self.code
+            .handlers_at(self.pc)
+            .filter_map(|it| self.code.caught(it))
+            .any(|name| caught(Some(name)).0 != Throws::OTHER)
     }
 }
 

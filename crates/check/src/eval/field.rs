@@ -1,38 +1,47 @@
 //! What a field holds: the constant in a final one, or the answer of a probe that was kept in it.
 
-use tenon_classfile::descriptor::{FieldType, Kind};
-use tenon_classfile::{FieldFlags, Opcode, text};
+use tenon_classfile::descriptor::Kind;
+use tenon_classfile::{Constant, FieldFlags, Opcode, text};
 use tenon_link::Field;
 
 use super::flow::Run;
 use super::outcome::is_verdict;
 use super::{Arguments, Basis, Evaluator, Manner, Shape, Throws, Value};
-use crate::program::{Body, MethodId, is_jdk};
+use crate::body::{Body, FieldLink, Traits};
+use crate::program::{FieldId, MethodId};
 
 /// A field with more writers than this holds changing state, not a probe's answer.
 const MAX_WRITERS: usize = 4;
 
 impl Run<'_, '_> {
-    pub(super) fn use_field(&mut self, opcode: Opcode, field: &Field, operands: &[Value]) -> Option<Value> {
-        if field.is_static() && !self.initialize(&field.class, Manner::empty()) {
+    pub(super) fn use_field(&mut self, opcode: Opcode, link: FieldLink, operands: &[Value]) -> Option<Value> {
+        let (FieldLink { id, traits, .. }, is_static) = (link, link.traits.contains(Traits::STATIC));
+        if is_static && !self.initialize(id.class, Manner::empty()) {
             return None;
         }
-        if !field.is_static() && operands.first().is_none_or(|object| object.shape.is_null() != Some(false)) {
+        if !is_static && operands.first().is_none_or(|object| object.shape.is_null() != Some(false)) {
             self.may_throw(Throws::OTHER, false);
         }
         if matches!(opcode, Opcode::Getstatic | Opcode::Getfield) {
-            return Some(if is_jdk(&field.class) { jdk_constant(field) } else { self.evaluator.field_value(field) });
+            return Some(match traits.contains(Traits::TELLING) {
+                true => self.evaluator.field_value(id),
+                // A caller may have passed it a probe's answer.
+                false if link.kind == Kind::Int => {
+                    self.evaluator.fields.get(id.class, id.index).copied().flatten().unwrap_or_default()
+                }
+                false => Value::UNKNOWN,
+            });
         }
-        if field.class == self.body.class && self.state.doom.is_none() && !self.is_off_default {
-            let value = operands.get(usize::from(!field.is_static())).copied().unwrap_or_default();
-            self.writes.push((self.pc, field.index, value));
-            if self.signature.name == b"<clinit>" && field.flags().contains(FieldFlags::FINAL) {
-                let value = match self.summary.probes && is_verdict(value, field.descriptor()) {
+        if id.class == self.method.class && self.state.doom.is_none() && !self.is_off_default {
+            let value = operands.get(usize::from(!is_static)).copied().unwrap_or_default();
+            self.writes.push((self.pc, id.index, value));
+            if traits.contains(Traits::FINAL) && self.is_initializer() {
+                let value = match self.summary.probes && is_verdict(value, self.program.field(id).descriptor()) {
                     true => value.based_on(Basis::Probe),
                     false => value,
                 };
-                let key = (self.method.class, field.index);
-                self.evaluator.provisional.entry(key).and_modify(|known| *known = known.join(value)).or_insert(value);
+
+                self.evaluator.provisional.entry(id).and_modify(|known| *known = known.join(value)).or_insert(value);
             }
         }
         Some(Value::UNKNOWN)
@@ -51,35 +60,28 @@ fn jdk_constant(field: &Field) -> Value {
 }
 
 impl Evaluator<'_> {
-    fn field_value(&mut self, field: &Field) -> Value {
-        let key = (self.program.id(&field.class), field.index);
-        if let Some(&value) = self.fields.get(&key) {
+    fn field_value(&mut self, id: FieldId) -> Value {
+        if let Some(value) = *self.fields.at(id.class, id.index) {
             return value;
         }
-
-        let is_being_written = |index| self.active.contains(&MethodId { class: key.0, index });
-        if !is_worth_following(field) {
-            return *self.fields.entry(key).or_default();
-        }
-        let Some(body) = self.program.body(key.0) else { return Value::UNKNOWN };
-        if body.writers(field.index).any(is_being_written) {
-            return self.provisional.get(&key).copied().unwrap_or_else(|| self.unsettled(&body, field));
-        }
-        let value = self.settled(&body, field);
-        self.fields.insert(key, value);
-        value
+        let (program, field) = (self.program, self.program.field(id));
+        let is_being_written = |index| self.active.contains(&MethodId { class: id.class, index });
+        let value = match program.body(id.class) {
+            Some(body) if body.writers(id.index).any(is_being_written) => {
+                return self.provisional.get(&id).copied().unwrap_or_else(|| self.unsettled(body, &field));
+            }
+            Some(body) => self.settled(body, &field),
+            None if program.known(id.class).is_jdk => jdk_constant(&field),
+            None => Value::UNKNOWN,
+        };
+        *self.fields.at(id.class, id.index).insert(value)
     }
 
     /// A field that a method reads and writes, as one does that makes its probe on first use.
     fn unsettled(&mut self, body: &Body, field: &Field) -> Value {
-        let pool = body.file.pool();
-        let is_probe = |index| {
-            pool.member_ref(index)
-                .is_some_and(|it| matches!(it.signature.name, b"forName" | b"loadClass" | b"getMethod"))
-        };
-        let probes = |method| {
-            body.code(method).is_some_and(|code| code.instructions().filter_map(|it| it.pool_index()).any(is_probe))
-        };
+        let is_probe =
+            |(_, callee)| matches!(self.program.signature(callee).name, b"forName" | b"loadClass" | b"getMethod");
+        let probes = |method| body.code(method).is_some_and(|code| code.calls().any(is_probe));
         let is_verdict = is_verdict(Value::UNKNOWN, field.descriptor());
         if is_verdict && body.writers(field.index).take(MAX_WRITERS).any(probes) {
             Value::PROBED
@@ -88,18 +90,22 @@ impl Evaluator<'_> {
         }
     }
 
+    /// What a field holds before any code writes it.
+    fn initial(&mut self, body: &Body, field: &Field) -> Shape {
+        if body.constants.binary_search(&field.index).is_err() {
+            return if field.is_reference() { Shape::Null } else { Shape::Int(0) };
+        }
+        let Some(file) = body.file(self.program.linking()) else { return Shape::Unknown };
+        match file.fields()[usize::from(field.index)].constant_value.map(|it| file.pool().get(it)) {
+            Some(Constant::Integer(value)) => Shape::Int(value),
+            Some(Constant::String { value }) => self.constants.text(&text(file.pool().utf8(value))),
+            _ => Shape::Unknown,
+        }
+    }
+
     fn settled(&mut self, body: &Body, field: &Field) -> Value {
         let is_final = field.flags().contains(FieldFlags::FINAL);
-        let initial =
-            match body.file.fields()[usize::from(field.index)].constant_value.map(|it| body.file.pool().get(it)) {
-                Some(tenon_classfile::Constant::Integer(value)) => Shape::Int(value),
-                Some(tenon_classfile::Constant::String { value }) => {
-                    self.constants.text(&text(body.file.pool().utf8(value)))
-                }
-                Some(_) => Shape::Unknown,
-                None if field.is_reference() => Shape::Null,
-                None => Shape::Int(0),
-            };
+        let initial = self.initial(body, field);
         let writers = body.writers(field.index);
         match writers.clone().count() {
             0 if is_final && field.is_static() && initial != Shape::Null => return initial.into(),
@@ -144,15 +150,5 @@ impl Evaluator<'_> {
             Shape::Instance(_) | Shape::Class(_) | Shape::Member(_) | Shape::Loader(_) if is_final => value,
             _ => Value::UNKNOWN,
         }
-    }
-}
-
-fn is_worth_following(field: &Field) -> bool {
-    let (descriptor, is_final) = (field.descriptor(), field.flags().contains(FieldFlags::FINAL));
-    match FieldType(descriptor).kind() {
-        Kind::Reference => is_final || field.is_static() || is_verdict(Value::UNKNOWN, descriptor),
-        Kind::Int => descriptor == b"Z" || is_final || field.is_static(),
-        Kind::Float | Kind::Double => is_final && field.is_static(),
-        Kind::Long => false,
     }
 }

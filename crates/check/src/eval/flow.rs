@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use tenon_classfile::{Code, Flow, Instructions, Pc, Signature};
+use tenon_classfile::{Flow, Instructions, Pc, Signature};
 use tenon_link::ClassId;
 
 use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Summary, Value};
 
-use crate::program::{Body, MethodId, Place, Program};
+use crate::body::{Body, Code};
+use crate::program::{MethodId, Place, Program};
 
 /// Above this many local variables times bytes of code, local variables are not tracked.
 const MAX_TRACKED: usize = 1 << 21;
@@ -51,10 +52,9 @@ pub(super) struct Block {
 pub(super) struct Run<'r, 'p> {
     pub(super) evaluator: &'r mut Evaluator<'p>,
     pub(super) program: &'p Program<'p>,
-    pub(super) body: &'r Body,
+    pub(super) body: &'p Body,
     pub(super) method: MethodId,
-    pub(super) signature: Signature<'r>,
-    pub(super) code: Code<'r>,
+    pub(super) code: Code<'p>,
     pub(super) pc: Pc,
     pub(super) state: State,
     pub(super) locals: usize,
@@ -81,14 +81,8 @@ pub(super) struct Run<'r, 'p> {
 }
 
 impl<'r, 'p> Run<'r, 'p> {
-    pub(super) fn new(
-        evaluator: &'r mut Evaluator<'p>,
-        body: &'r Body,
-        method: MethodId,
-        code: Code<'r>,
-        is_thorough: bool,
-    ) -> Self {
-        let mut starts: SmallVec<[Pc; 16]> = code.handlers().map(|handler| handler.target).chain([0]).collect();
+    pub(super) fn new(evaluator: &'r mut Evaluator<'p>, method: MethodId, code: Code<'p>, is_thorough: bool) -> Self {
+        let mut starts: SmallVec<[Pc; 16]> = code.handlers.iter().map(|handler| handler.target).chain([0]).collect();
         let mut has_subroutines = false;
         for instruction in code.instructions().matching(|opcode| opcode.flow() != Flow::Next) {
             instruction.targets().for_each(|target| starts.push(target as Pc));
@@ -103,9 +97,8 @@ impl<'r, 'p> Run<'r, 'p> {
         Self {
             program: evaluator.program,
             evaluator,
-            body,
+            body: code.body,
             method,
-            signature: body.file.method_signature(&body.file.methods()[usize::from(method.index)]),
             code,
             pc: 0,
             state: State::default(),
@@ -128,7 +121,7 @@ impl<'r, 'p> Run<'r, 'p> {
     }
 
     pub(super) fn finish(mut self, arguments: &[Value]) -> (Summary, Evaluation) {
-        self.state.slots.reserve(self.locals + usize::from(self.code.max_stack).min(32));
+        self.state.slots.reserve(self.locals + 8);
         self.state.slots.extend(arguments.iter().copied().chain(std::iter::repeat(Value::UNKNOWN)).take(self.locals));
         self.enter(0);
         self.drain();
@@ -146,7 +139,7 @@ impl<'r, 'p> Run<'r, 'p> {
             self.drain();
             actions.extend(self.take_actions(Level::Optional));
         }
-        let has_handlers = self.code.handlers().any(|handler| handler.catch_type.is_some());
+        let has_handlers = self.code.handlers.iter().any(|handler| handler.catch_type.is_some());
         (summary, Evaluation { actions, has_guard: self.has_guard, has_handlers })
     }
 
@@ -159,15 +152,13 @@ impl<'r, 'p> Run<'r, 'p> {
             self.state.slots.clone_from(&entry.slots);
             (self.state.doom, self.state.is_fallback) = (entry.doom, entry.is_fallback);
             self.block_actions = self.actions.len();
-            for instruction in Instructions::new(self.code.bytes, block.start) {
-                self.pc = instruction.pc;
-                if !self.step(&instruction) {
-                    break;
-                }
-                if instruction.next_pc() == end {
+            self.pc = block.start;
+            while let Some(next) = self.step() {
+                if next == end {
                     self.enter(end);
                     break;
                 }
+                self.pc = next;
             }
             self.blocks[index].actions = self.block_actions..self.actions.len();
         }
@@ -272,6 +263,14 @@ impl<'r, 'p> Run<'r, 'p> {
     /// Whether control can pass by the instruction at `pc`, as far as is known yet.
     pub(super) fn is_conditional(&self, pc: Pc) -> bool {
         self.skipped.iter().rev().any(|range| range.start < pc && pc < range.end)
+    }
+
+    pub(super) fn signature(&self) -> Signature<'p> {
+        self.body.class.method_signature(self.method.index)
+    }
+
+    pub(super) fn is_initializer(&self) -> bool {
+        self.program.known(self.method.class).initializer == Some(self.method.index)
     }
 
     pub(super) fn place(&self) -> Place {

@@ -1,15 +1,14 @@
 //! What the JDK's methods give for constants: system properties, the JDK's version, and the strings that hold them.
 
-use tenon_link::Method;
-
 use super::flow::Run;
 use super::{Basis, Shape, Throws, Value};
 use crate::handler::is_exit;
+use crate::program::MethodId;
 
 impl Run<'_, '_> {
     /// Evaluates a call into the JDK, whose code is not searched. `None` if it does not return.
-    pub(super) fn call_jdk(&mut self, method: &Method, arguments: &[Value]) -> Option<Value> {
-        let (class, name) = (method.class.name(), method.name());
+    pub(super) fn call_jdk(&mut self, method: MethodId, arguments: &[Value]) -> Option<Value> {
+        let (class, name) = (self.program.class(method.class).name(), self.program.signature(method).name);
         if is_exit(class, name) {
             return None;
         }

@@ -26,11 +26,11 @@ impl Run<'_, '_> {
         else {
             return false;
         };
-        let callee = next.pool_index().and_then(|index| self.body.file.pool().member_ref(index));
+        let callee = self.code.callee(&next);
         matches!(next.opcode, Opcode::IfAcmpeq | Opcode::IfAcmpne)
             || callee.is_some_and(|it| {
                 matches!(
-                    it.signature.name,
+                    self.program.signature(it.method()).name,
                     b"getLogger"
                         | b"getLog"
                         | b"equals"
@@ -52,7 +52,7 @@ impl Run<'_, '_> {
         // Clojure compiles a namespace to a class whose initializer defines it, and loads it by the namespace's name.
         if self.evaluator.has_clojure {
             let name = format!("{}__init", string.trim_start_matches('/').replace('.', "/").replace('-', "_"));
-            if let Ok(class) = self.program.linking.load(self.body.class.loader(), &encode(&name), Cause::Request) {
+            if let Ok(class) = self.program.linking().load(self.body.class.loader(), &encode(&name), Cause::Request) {
                 self.mention(&class);
             }
         }

@@ -21,17 +21,21 @@ mod value;
 
 use std::rc::Rc;
 
-pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner};
+pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner, Through};
 pub(crate) use callback::runs_elsewhere;
+use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashSet};
+use indexmap::IndexSet;
 pub(crate) use mention::is_dynamic;
+pub(crate) use outcome::is_verdict;
 pub(crate) use reflection::{Listing, listing_failure};
 pub(crate) use service::provider_acts;
 use tenon_link::ClassId;
 use value::Constants;
 pub(crate) use value::{Basis, Shape, Value, is_class_like};
 
-use crate::program::{MethodId, Program};
+use crate::program::{FieldId, MethodId, Program};
+use crate::table::ByMember;
 
 /// How deeply evaluation follows calls.
 const MAX_DEPTH: usize = 48;
@@ -88,20 +92,32 @@ pub(crate) struct Evaluation {
     pub(crate) has_handlers: bool,
 }
 
+/// What has been worked out of a method.
+#[derive(Default)]
+struct Seen {
+    /// For unknown arguments.
+    summary: Option<Rc<Summary>>,
+    /// The actions found while making that summary, until they are asked for.
+    spare: Option<Box<Evaluation>>,
+    /// The number of sets of constant arguments that it has been evaluated for.
+    contexts: u32,
+}
+
 pub(crate) struct Evaluator<'p> {
     program: &'p Program<'p>,
     constants: Constants,
+    methods: ByMember<Seen>,
+    /// For constant arguments.
     summaries: HashMap<(MethodId, Arguments), Rc<Summary>>,
-    contexts: HashMap<MethodId, u32>,
-    /// The actions found while summarizing a method for unknown arguments, until they are asked for.
-    spare: HashMap<MethodId, Evaluation>,
-    fields: HashMap<(ClassId, u16), Value>,
+    fields: ByMember<Option<Value>>,
     /// What the initializers being evaluated have stored so far.
-    provisional: HashMap<(ClassId, u16), Value>,
+    provisional: HashMap<FieldId, Value>,
     /// For each of the JDK's methods that is called.
-    functions: HashMap<MethodId, callback::Functions>,
+    functions: ByMember<Option<callback::Functions>>,
     /// The classes that evaluated code instantiates.
-    instances: HashSet<ClassId>,
+    instances: IndexSet<ClassId, RandomState>,
+    /// For a method, how many of the first of those are known not to override it.
+    unoverridden: HashMap<MethodId, usize>,
     unknown: Rc<Summary>,
     active: Vec<MethodId>,
     has_clojure: bool,
@@ -115,12 +131,12 @@ impl<'p> Evaluator<'p> {
             program,
             constants: Constants::default(),
             summaries: HashMap::new(),
-            contexts: HashMap::new(),
-            spare: HashMap::new(),
-            fields: HashMap::new(),
+            methods: ByMember::default(),
+            fields: ByMember::default(),
             provisional: HashMap::new(),
-            functions: HashMap::new(),
-            instances: HashSet::new(),
+            functions: ByMember::default(),
+            instances: IndexSet::default(),
+            unoverridden: HashMap::new(),
             unknown: Rc::new(Summary::unknown()),
             active: Vec::new(),
             has_clojure: program
@@ -135,26 +151,30 @@ impl<'p> Evaluator<'p> {
     /// What a method does when called with these arguments; `None` if it has no code that can run.
     pub(crate) fn evaluate(&mut self, method: MethodId, arguments: &[Value]) -> Option<Evaluation> {
         if arguments.is_empty()
-            && let Some(evaluation) = self.spare.remove(&method)
+            && let Some(evaluation) = self.seen(method).spare.take()
         {
-            return Some(evaluation);
+            return Some(*evaluation);
         }
         let (summary, evaluation) = self.run(method, arguments)?;
         if arguments.is_empty() {
-            self.summaries.entry((method, Arguments::new())).or_insert_with(|| Rc::new(summary));
+            self.seen(method).summary.get_or_insert_with(|| Rc::new(summary));
         }
         Some(evaluation)
     }
 
+    fn seen(&mut self, method: MethodId) -> &mut Seen {
+        self.methods.at(method.class, method.index)
+    }
+
     fn run(&mut self, method: MethodId, arguments: &[Value]) -> Option<(Summary, Evaluation)> {
-        let body = self.program.body(method.class)?;
-        let code = body.code(method.index)?;
+        let code = self.program.code(method)?;
+
         self.active.push(method);
-        let mut outcome = flow::Run::new(self, &body, method, code, false).finish(arguments);
+        let mut outcome = flow::Run::new(self, method, code, false).finish(arguments);
         let mut acts =
             outcome.1.actions.iter().map(|action| &action.act).skip_while(|act| !matches!(act, Act::Call(..)));
         if acts.any(|act| matches!(act, Act::Fail(_))) {
-            outcome = flow::Run::new(self, &body, method, code, true).finish(arguments);
+            outcome = flow::Run::new(self, method, code, true).finish(arguments);
         }
         self.active.pop();
         Some(outcome)
@@ -163,36 +183,37 @@ impl<'p> Evaluator<'p> {
     /// What callers see of a method. Pass no arguments where none is known.
     fn summary(&mut self, method: MethodId, arguments: Arguments) -> Rc<Summary> {
         let key = (method, arguments);
-        if let Some(summary) = self.summaries.get(&key) {
+        let has_context = !key.1.is_empty();
+        if let Some(summary) = if has_context { self.summaries.get(&key) } else { self.seen(method).summary.as_ref() } {
             return summary.clone();
         }
         if self.active.len() >= MAX_DEPTH || self.active.contains(&method) {
             return self.unknown.clone();
         }
-        if !key.1.is_empty() {
-            let contexts = self.contexts.entry(method).or_default();
-            *contexts += 1;
-            if *contexts > MAX_CONTEXTS {
-                return self.summary(method, Arguments::new());
-            }
+        self.seen(method).contexts += u32::from(has_context);
+        if has_context && self.seen(method).contexts > MAX_CONTEXTS {
+            return self.summary(method, Arguments::new());
         }
-        let summary = match self.run(method, &key.1) {
-            Some((summary, evaluation)) => {
-                if key.1.is_empty() {
-                    self.spare.insert(method, evaluation);
-                }
-                Rc::new(summary)
-            }
-            None => self.unknown.clone(),
-        };
-        self.summaries.insert(key, summary.clone());
+        let (summary, evaluation) = self.run(method, &key.1).unzip();
+        let summary = summary.map_or_else(|| self.unknown.clone(), Rc::new);
+        if has_context {
+            self.summaries.insert(key, summary.clone());
+        } else {
+            let seen = self.seen(method);
+            (seen.summary, seen.spare) = (Some(summary.clone()), evaluation.map(Box::new));
+        }
         summary
     }
 }
 
 /// Drops the trailing arguments that tell nothing, so that equal knowledge compares equal.
-pub(crate) fn trim(arguments: &mut Arguments) {
-    while arguments.last() == Some(&Value::UNKNOWN) {
-        arguments.pop();
-    }
+pub(crate) fn trimmed(arguments: &[Value]) -> &[Value] {
+    &arguments[..arguments.iter().rposition(|it| *it != Value::UNKNOWN).map_or(0, |last| last + 1)]
+}
+
+/// What a callee gets to know of its arguments.
+fn passed(arguments: &[Value]) -> Arguments {
+    let is_lost = |it: &Value| matches!(it.shape, Shape::Object | Shape::List(_) | Shape::Lambda(_));
+    let count = arguments.iter().rposition(|it| *it != Value::UNKNOWN && !is_lost(it)).map_or(0, |last| last + 1);
+    arguments[..count].iter().map(|it| if is_lost(it) { Value::UNKNOWN } else { *it }).collect()
 }

@@ -2,6 +2,7 @@
 
 use tenon_classfile::ClassFlags;
 use tenon_classfile::descriptor::MethodType;
+use tenon_link::Field;
 
 use super::flow::Run;
 use super::{Action, Basis, Level, Manner, Summary, Throws, Value};
@@ -13,9 +14,10 @@ impl Run<'_, '_> {
             (summary.result, summary.doom) = (Some(value), Some(doom));
         }
         let depends_on_setting = !self.off_default.is_empty();
+        let (program, is_initializer) = (self.program, self.is_initializer());
         let is_enum_constant = |value: Value| {
-            matches!(value.shape, super::Shape::Instance(class) if self.program.class(class).flags().contains(ClassFlags::ENUM))
-                && self.signature.name != b"<clinit>"
+            matches!(value.shape, super::Shape::Instance(class) if program.class(class).flags().contains(ClassFlags::ENUM))
+                && !is_initializer
         };
         let stamp = |value: Value, descriptor: Option<&[u8]>| match depends_on_setting {
             true => value.based_on(Basis::Setting),
@@ -30,7 +32,7 @@ impl Run<'_, '_> {
             summary.result.get_or_insert(Value::UNKNOWN);
             (summary.doom, summary.throws) = (None, Throws::all());
         }
-        let returned = || MethodType(self.signature.descriptor).result().map(|result| result.0);
+        let returned = || MethodType(self.signature().descriptor).result().map(|result| result.0);
         let returned = if summary.probes { returned() } else { None };
         // A number that is worked out by branching on a probe, as a version is parsed, is as much its answer.
         let basis = if returned == Some(b"I") { Basis::Probe } else { Basis::Code };
@@ -41,21 +43,26 @@ impl Run<'_, '_> {
             let last_sure = writes.iter().rposition(|write| !self.is_conditional(write.0));
             let from = last_sure.map_or(0, |last| writes.partition_point(|write| write.0 < writes[last].0));
             let (field, value) = (writes[0].1, writes[from..].iter().map(|write| write.2).reduce(Value::join));
-            let descriptor = self.body.file.field_signature(&self.body.file.fields()[usize::from(field)]).descriptor;
-            summary.writes.push((field, stamp(value.unwrap_or_default(), Some(descriptor)), last_sure.is_some()));
+            let declared = summary.probes.then(|| self.body.class.field(field));
+            summary.writes.push((
+                field,
+                stamp(value.unwrap_or_default(), declared.as_ref().map(Field::descriptor)),
+                last_sure.is_some(),
+            ));
         }
         summary
     }
 
     /// The actions of each block's latest evaluation, at no better than `level`.
     pub(super) fn take_actions(&mut self, level: Level) -> Vec<Action> {
-        let mut is_current = vec![false; self.actions.len()];
-        for block in &mut self.blocks {
-            is_current[std::mem::take(&mut block.actions)].fill(true);
-        }
         let mut actions = std::mem::take(&mut self.actions);
-        let mut is_current = is_current.into_iter();
-        actions.retain(|_| is_current.next() == Some(true));
+        if self.blocks.iter().map(|block| block.actions.len()).sum::<usize>() < actions.len() {
+            let mut is_current = vec![false; actions.len()];
+            self.blocks.iter().for_each(|block| is_current[block.actions.clone()].fill(true));
+            let mut is_current = is_current.into_iter();
+            actions.retain(|_| is_current.next() == Some(true));
+        }
+        self.blocks.iter_mut().for_each(|block| block.actions = 0..0);
         actions.sort_by_key(|action| action.pc);
 
         self.skipped.sort_unstable_by_key(|range| range.start);
@@ -77,7 +84,7 @@ impl Run<'_, '_> {
 }
 
 /// Whether a value of this type, from a method that probes, is the kind that carries the probe's answer.
-pub(super) fn is_verdict(value: Value, descriptor: &[u8]) -> bool {
+pub(crate) fn is_verdict(value: Value, descriptor: &[u8]) -> bool {
     use super::Shape::*;
     matches!(value.shape, Int(_) | Null | Boxed(_) | Optional(_))
         || descriptor == b"Z"

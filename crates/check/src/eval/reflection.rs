@@ -8,8 +8,9 @@ use tenon_link::{Cause, Class, LinkError, Loader, Method};
 
 use super::flow::Run;
 use super::{Act, Arguments, Basis, Manner, Shape, Throws, Value};
+use crate::body::Callee;
 use crate::failure::Failure;
-use crate::program::{Program, is_jdk};
+use crate::program::{MethodId, Program, is_jdk};
 
 /// Which members reflection makes objects for, and so loads the types of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,12 +22,11 @@ pub(crate) enum Listing {
 
 /// Why listing a class's own members fails: HotSpot links the class, and loads every type in their signatures.
 pub(crate) fn listing_failure(program: &Program<'_>, class: &Arc<Class>, listing: Listing) -> Option<LinkError> {
-    if let Err(error) = program.linking.link(class) {
+    if let Err(error) = program.linking().link(class) {
         return Some(error);
     }
-    let body = program.body(program.id(class))?;
-    let file = &body.file;
-    let load = |name| program.linking.load(class.loader(), name, Cause::Resolution(class)).err();
+    let file = program.body(program.id(class))?.file(program.linking())?;
+    let load = |name| program.linking().load(class.loader(), name, Cause::Resolution(class)).err();
     match listing {
         Listing::Fields { public_only } => (file.fields().iter())
             .filter(|field| !public_only || field.flags.contains(FieldFlags::PUBLIC))
@@ -51,8 +51,9 @@ const REFLECTED: Manner = Manner::REFLECTED;
 
 impl Run<'_, '_> {
     /// Evaluates a call of the reflection API; `None` if the method is no part of it.
-    pub(super) fn reflect(&mut self, method: &Method, arguments: &[Value]) -> Option<Outcome> {
-        let (owner, name) = (method.class.name().strip_prefix(b"java/")?, method.name());
+    pub(super) fn reflect(&mut self, method: MethodId, arguments: &[Value]) -> Option<Outcome> {
+        let owner = self.program.class(method.class).name().strip_prefix(b"java/")?;
+        let Signature { name, descriptor } = self.program.signature(method);
         let argument = |at: usize| arguments.get(at).copied().unwrap_or_default();
         let application = self.program.application;
         let loader_of = |class: &Class| application.realm_of(class.loader()).map(|realm| Shape::Loader(realm as u32));
@@ -65,7 +66,7 @@ impl Run<'_, '_> {
             }
             (b"lang/ClassLoader", b"getSystemClassLoader", _) => return known(Some(Shape::Loader(0))),
             (b"lang/Class", b"getClassLoader", Shape::Class(class)) => {
-                return known(loader_of(&self.program.class(class)));
+                return known(loader_of(self.program.class(class)));
             }
             // It is the class of some object, most likely `this`.
             (b"lang/Class", b"getClassLoader", Shape::Object) => return known(loader_of(&self.body.class)),
@@ -75,7 +76,7 @@ impl Run<'_, '_> {
             (b"lang/Class", b"desiredAssertionStatus", _) => Some(Value::new(Shape::Int(0), Basis::Setting)),
             (b"lang/Class", b"asSubclass", _) => self.passing(argument(0)),
             (b"lang/Class", b"cast", _) => self.passing(argument(1)),
-            (b"lang/Class", b"forName", _) if method.descriptor().starts_with(b"(Ljava/lang/String;") => {
+            (b"lang/Class", b"forName", _) if descriptor.starts_with(b"(Ljava/lang/String;") => {
                 let loader = arguments.get(2).map_or(loader_of(&self.body.class), |loader| Some(loader.shape));
                 self.find_class(argument(0), loader.unwrap_or_default(), argument(1).shape != Shape::Int(0))
             }
@@ -85,11 +86,11 @@ impl Run<'_, '_> {
             }
             (b"lang/Class", b"newInstance", Shape::Class(class)) => {
                 let class = self.program.class(class);
-                if !self.list(&class, Listing::Constructors { public_only: false }) {
+                if !self.list(class, Listing::Constructors { public_only: false }) {
                     return Some(None);
                 }
                 let constructor = class.declared_method(Signature::new(b"<init>", b"()V"));
-                self.construct(&class, constructor.as_slice(), Manner::empty())
+                self.construct(class, constructor.as_slice(), Manner::empty())
             }
             (b"lang/Class", _, receiver) if name.starts_with(b"get") => {
                 self.find_members(name, receiver, &arguments[1..])?
@@ -101,7 +102,7 @@ impl Run<'_, '_> {
             (b"lang/reflect/Constructor", b"newInstance", Shape::Constructor(class)) => {
                 let class = self.program.class(class);
                 let constructors: Vec<_> = class.methods().filter(|it| it.signature().is_constructor()).collect();
-                self.construct(&class, &constructors, Manner::WRAPPED)
+                self.construct(class, &constructors, Manner::WRAPPED)
             }
             (b"lang/reflect/Method", b"invoke", Shape::Member(target)) => self.invoke(&self.program.method(target)),
             (b"lang/Class" | b"lang/reflect/Constructor", b"newInstance", _)
@@ -118,12 +119,12 @@ impl Run<'_, '_> {
                 let action = self.program.class(action);
                 let run = action.lookup_in_classes(Signature::new(b"run", b"()Ljava/lang/Object;"))?;
                 self.may_throw(Throws::OTHER, false);
-                self.call_known(&run, arguments[..1].into(), Manner::empty())
+                self.call_known(Callee::of(self.program, &run), &arguments[..1], Manner::empty())
             }
             (b"security/AccessController", b"doPrivileged", Shape::Lambda(body)) => {
                 self.may_throw(Throws::OTHER, false);
                 let body = Some(self.program.method(body)).filter(|it| it.is_static() && !is_jdk(&it.class))?;
-                self.call_known(&body, Arguments::new(), Manner::empty())
+                self.call_known(Callee::of(self.program, &body), &[], Manner::empty())
             }
             (b"util/ServiceLoader", b"load" | b"loadInstalled", _) => self.load_service(arguments),
             _ => return None,
@@ -157,7 +158,7 @@ impl Run<'_, '_> {
     fn find_class(&mut self, name: Value, loader: Shape, initializes: bool) -> Outcome {
         let Some(text) = self.evaluator.constants.text_of(name) else {
             // Code that only asks whether a class is there runs none of it.
-            if !self.signature.descriptor.ends_with(b")Z") {
+            if !self.signature().descriptor.ends_with(b")Z") {
                 self.act(Act::Unfollowed, Manner::empty());
                 self.may_throw(Throws::all(), false);
                 return Some(Value::UNKNOWN);
@@ -168,11 +169,11 @@ impl Run<'_, '_> {
         let known = self.realm_loader(loader);
         let (is_sure, loader) =
             (known.is_some() && name.basis != Basis::Setting, known.unwrap_or(self.body.class.loader()));
-        match self.program.linking.load(loader, &internal, Cause::Request) {
+        match self.program.linking().load(loader, &internal, Cause::Request) {
             Ok(class) => {
                 self.note_probe();
                 let found = Value::new(Shape::Class(self.program.id(&class)), name.basis);
-                (!initializes || self.initialize(&class, REFLECTED)).then_some(found)
+                (!initializes || self.initialize(class.id(), REFLECTED)).then_some(found)
             }
             Err(error) if error.needs().next().is_some() || Failure::from(error.clone()).missing_class().is_none() => {
                 self.fail(error.into(), REFLECTED).then_some(Value::UNKNOWN)
@@ -190,7 +191,7 @@ impl Run<'_, '_> {
     fn find_class_file(&mut self, name: Value) -> Option<Outcome> {
         let text = self.evaluator.constants.text_of(name)?;
         let class = text.trim_start_matches('/').strip_suffix(".class").filter(|class| class.contains('/'))?;
-        let loaded = self.program.linking.load(self.body.class.loader(), &encode(class), Cause::Request);
+        let loaded = self.program.linking().load(self.body.class.loader(), &encode(class), Cause::Request);
         let is_absent = loaded.is_err_and(|error| Failure::from(error).missing_class() == Some(&encode(class)));
         Some(Some(Value::new(if is_absent { Shape::Null } else { Shape::Object }, Basis::Probe)))
     }
@@ -231,7 +232,7 @@ impl Run<'_, '_> {
             class.lineage().chain(class.all_interfaces()).take(if inherits { usize::MAX } else { 1 }).collect();
         let Some(name) = name.filter(|_| is_lookup) else {
             // A method that answers yes or no from a list of members is asking whether one is there.
-            if self.signature.descriptor.ends_with(b")Z") || self.signature.name == b"<clinit>" {
+            if self.signature().descriptor.ends_with(b")Z") || self.is_initializer() {
                 self.note_probe();
             }
             self.may_throw(if is_lookup { Throws::NO_SUCH_MEMBER } else { Throws::empty() }, false);
@@ -316,7 +317,7 @@ impl Run<'_, '_> {
 
     fn run_later(&mut self, method: &Method, manner: Manner) {
         let (class, id) = (self.program.id(&method.class), self.program.method_id(method));
-        if method.is_static() && self.program.linking.link(&method.class).is_ok() {
+        if method.is_static() && self.program.linking().link(&method.class).is_ok() {
             self.act(Act::Initialize(class), manner - Manner::WRAPPED);
         }
         self.act(if method.is_virtual() { Act::Dispatch(class, id) } else { Act::Call(id, Arguments::new()) }, manner);
@@ -325,7 +326,7 @@ impl Run<'_, '_> {
     fn invoke(&mut self, method: &Method) -> Outcome {
         if is_jdk(&method.class) && method.class.name().starts_with(b"java/lang/Runtime") {
             let receiver = [Value::new(Shape::Version, Basis::Probe)];
-            let value = self.call_jdk(method, &receiver).unwrap_or_default();
+            let value = self.call_jdk(self.program.method_id(method), &receiver).unwrap_or_default();
             let boxed = if let Shape::Int(number) = value.shape {
                 Value::new(Shape::Boxed(number), value.basis)
             } else {
@@ -343,14 +344,14 @@ impl Run<'_, '_> {
             return Some(Value::UNKNOWN);
         }
         let instance = Value::from(Shape::Instance(self.program.id(class)));
-        if !self.initialize(class, REFLECTED) {
+        if !self.initialize(class.id(), REFLECTED) {
             return None;
         }
         let manner = manner
             | REFLECTED
             | if constructors.len() > 1 { Manner::CONDITIONAL | Manner::WRAPPED } else { Manner::empty() };
         let outcomes: Vec<_> =
-            constructors.iter().map(|it| self.call_known(it, [instance][..].into(), manner)).collect();
+            constructors.iter().map(|it| self.call_known(Callee::of(self.program, it), &[instance], manner)).collect();
         outcomes.into_iter().flatten().next()?;
         self.act(Act::Instantiate(self.program.id(class)), REFLECTED);
         Some(instance)

@@ -7,7 +7,7 @@ use tenon_link::{Cause, Class};
 
 use super::flow::Run;
 use super::{Act, Arguments, Listing, Manner, Shape, Value, listing_failure};
-use crate::failure::Failure;
+use crate::failure::{BadProvider, Failure};
 use crate::program::{Program, is_jdk};
 
 impl Run<'_, '_> {
@@ -28,13 +28,10 @@ impl Run<'_, '_> {
             _ => self.program.application.context_realm(&self.body.class),
         };
         // Providers are made as the result is iterated, so the handlers that count are those around that.
-        let (here, pool) = (self.pc, self.body.file.pool());
-        let iterates = |index| {
-            pool.member_ref(index).is_some_and(|it| matches!(it.signature.name, b"next" | b"findFirst" | b"forEach"))
-        };
-        let mut later = self.code.instructions().filter(|instruction| instruction.pc > here);
-        self.pc = later.find(|instruction| instruction.pool_index().is_some_and(iterates)).map_or(here, |it| it.pc);
-        for act in provider_acts(self.program, realm, &self.program.class(service)) {
+        let (here, program) = (self.pc, self.program);
+        let iterates = |callee| matches!(program.signature(callee).name, b"next" | b"findFirst" | b"forEach");
+        self.pc = self.code.calls().find(|&(pc, callee)| pc > here && iterates(callee)).map_or(here, |call| call.0);
+        for act in provider_acts(self.program, realm, self.program.class(service)) {
             let manner = if matches!(act, Act::Call(..)) { Manner::WRAPPED } else { Manner::empty() };
             self.act(act, manner | Manner::REFLECTED | Manner::INDIRECT);
         }
@@ -52,7 +49,11 @@ pub(crate) fn provider_acts(program: &Program<'_>, realm: usize, service: &Arc<C
     let acts = providers.into_iter().flat_map(|(name, source)| {
         provider(program, realm, service, &name).unwrap_or_else(|(problem, missing)| {
             let help = format!("correct what {} declares for the service {service}", source.label());
-            vec![Act::Fail(Failure::Provider { message: format!("{service}: {problem}"), help, missing })]
+            vec![Act::Fail(Failure::Provider(Arc::new(BadProvider {
+                message: format!("{service}: {problem}"),
+                help,
+                missing,
+            })))]
         })
     });
     acts.collect()
@@ -62,7 +63,7 @@ type Refusal = (String, Option<Arc<[u8]>>);
 
 fn provider(program: &Program<'_>, realm: usize, service: &Class, name: &[u8]) -> Result<Vec<Act>, Refusal> {
     let shown = dotted(name);
-    let class = match program.linking.load(&program.application.realms()[realm].loader, name, Cause::Request) {
+    let class = match program.linking().load(&program.application.realms()[realm].loader, name, Cause::Request) {
         Ok(class) if is_jdk(&class) => return Ok(Vec::new()),
         Ok(class) => class,
         Err(error) => {

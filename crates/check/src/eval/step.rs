@@ -1,17 +1,15 @@
 //! The effect of one instruction on what is known.
 
-use std::sync::Arc;
-
-use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
-use tenon_classfile::{Constant, Flow, Instruction, Opcode, Operand, PoolIndex, Signature, text};
-use tenon_link::{Class, LinkError};
+use smallvec::SmallVec;
+use tenon_classfile::descriptor::Kind;
+use tenon_classfile::{Flow, Instruction, Layout, Opcode, Operand, Pc, text};
+use tenon_link::{ClassId, LinkError};
 
 use super::flow::Run;
-
 use super::{Act, Arguments, Basis, Manner, Shape, Throws, Value};
+use crate::body::{Effect, Link};
 use crate::failure::Failure;
-use crate::program::is_jdk;
-use crate::references::Target;
+use crate::program::MethodId;
 
 /// The longest array whose elements are tracked: a list of parameter types.
 const LONGEST_LIST: i32 = 8;
@@ -24,9 +22,9 @@ impl Run<'_, '_> {
         value
     }
 
-    pub(super) fn pop_slots(&mut self, count: usize) -> Arguments {
+    pub(super) fn pop_slots(&mut self, count: usize) -> SmallVec<[Value; 6]> {
         let at = self.state.slots.len().saturating_sub(count).max(self.locals);
-        let taken = Arguments::from_slice(&self.state.slots[at..]);
+        let taken = SmallVec::from_slice(&self.state.slots[at..]);
         self.state.slots.truncate(at);
         taken
     }
@@ -42,13 +40,30 @@ impl Run<'_, '_> {
         self.state.slots[..self.locals].get_mut(usize::from(index))
     }
 
-    /// Evaluates an instruction, and tells whether control falls through to the next.
+    /// Evaluates the current instruction, and gives the position of the next if control falls through to it.
     #[inline]
-    pub(super) fn step(&mut self, instruction: &Instruction<'_>) -> bool {
-        let opcode = instruction.opcode;
-        if let Some(index) = instruction.pool_index() {
-            return self.refer(instruction, index);
+    pub(super) fn step(&mut self) -> Option<Pc> {
+        let opcode = Opcode::from_byte(*self.code.bytes.get(usize::from(self.pc))?)?;
+        // A third of all instructions load one of the first locals, and are not worth decoding.
+        if let Layout::ImpliedLocal(index) = opcode.layout()
+            && let Some(kind) = opcode.effect().and_then(|effect| effect.push)
+        {
+            let value = self.local(index.into()).copied().unwrap_or_default();
+            self.push(kind, value);
+            return self.pc.checked_add(1);
         }
+        if opcode.names_constant() {
+            let link = self.code.link_at(self.pc)?;
+            return self.refer(opcode, link).then(|| self.pc.saturating_add(opcode.length().into()));
+        }
+        let instruction = Instruction::decode(self.code.bytes, self.pc);
+        instruction.as_ref().ok().filter(|it| self.operate(it)).map(Instruction::next_pc)
+    }
+
+    /// Evaluates an instruction that names no constant, and tells whether control falls through to the next.
+    #[inline]
+    fn operate(&mut self, instruction: &Instruction<'_>) -> bool {
+        let opcode = instruction.opcode;
         let Some(effect) = opcode.effect() else {
             match opcode.shuffle() {
                 Some((count, order)) => {
@@ -144,20 +159,24 @@ impl Run<'_, '_> {
     }
 
     /// Evaluates an instruction that names a constant.
-    fn refer(&mut self, instruction: &Instruction<'_>, index: PoolIndex) -> bool {
+    fn refer(&mut self, opcode: Opcode, link: Link) -> bool {
         use Opcode::*;
-        let (body, opcode) = (self.body, instruction.opcode);
-        let pool = body.file.pool();
-        let (inputs, output) = match (opcode, instruction.operand) {
-            (Ldc | LdcW | New, _) => (0, Some(Kind::Reference)),
-            (Ldc2W, _) => (0, Some(Kind::Double)),
-            (Anewarray | Checkcast | Instanceof, _) => (1, Some(Kind::Reference)),
-            (_, Operand::Dimensions(_, dimensions)) => (dimensions.into(), Some(Kind::Reference)),
-            _ => stack_effect(opcode, pool.name_and_type(pool.operands(index).1).descriptor),
+        let body = self.body;
+        let Effect { inputs, output } = match (link, opcode) {
+            (Link::Method(callee), ..) => callee.effect,
+            (Link::Field(field), ..) => Effect::of_field(opcode, field.kind),
+            (Link::Dynamic(effect, _) | Link::Unresolved { effect, .. }, ..) => effect,
+            (_, Ldc2W) => Effect { inputs: 0, output: Some(Kind::Double) },
+            (_, Multianewarray) => {
+                Effect { inputs: self.code.bytes[usize::from(self.pc) + 3], output: Some(Kind::Reference) }
+            }
+            _ => Effect { inputs: (!matches!(opcode, Ldc | LdcW | New)).into(), output: Some(Kind::Reference) },
         };
-        let arguments = self.pop_slots(inputs);
+        let arguments = self.pop_slots(inputs.into());
         let first = arguments.first().copied().unwrap_or_default();
-        let result = match body.target(self.program.linking, self.method.index, opcode, index) {
+        let result = match link {
+            Link::Method(callee) => self.call(opcode, callee, &arguments),
+            Link::Field(field) => self.use_field(opcode, field, &arguments),
             // These resolve nothing for null.
             _ if matches!(opcode, Checkcast | Instanceof)
                 && first.shape == Shape::Null
@@ -165,15 +184,19 @@ impl Run<'_, '_> {
             {
                 Some(if opcode == Checkcast { first } else { Value::new(Shape::Int(0), first.basis) })
             }
-            Err(error) => self.unresolved(opcode, index, error),
-            Ok(target) => match &*target {
-                Target::Class(class) => self.use_class(opcode, class, first),
-                Target::Field { field, .. } => self.use_field(opcode, field, &arguments),
-                Target::Method { named, method } => self.call(opcode, named, method, arguments),
-                Target::Plain => Some(self.plain_constant(pool.get(index))),
-                Target::Handle(..) => Some(self.use_handles(std::slice::from_ref(&*target))),
-                Target::Dynamic(parts) => Some(self.use_dynamic(index, parts, &arguments)),
-            },
+            Link::Class(class) => self.use_class(opcode, class, first),
+            Link::Plain => Some(Value::UNKNOWN),
+            Link::Int(value) => Some(Shape::Int(value).into()),
+            Link::Real(bits) => Some(Shape::Real(bits).into()),
+            Link::Text(span) => {
+                let string = text(body.text(span));
+                self.mention_string(&string);
+                Some(self.evaluator.constants.text(&string).into())
+            }
+            Link::Dynamic(_, position) => Some(self.use_dynamic(body.dynamic(position), &arguments)),
+            Link::Unresolved { is_constructor, position, .. } => {
+                self.unresolved(opcode, is_constructor, body.unresolved[position as usize].error.clone())
+            }
         };
         if let (Some(value), Some(kind)) = (result, output) {
             self.push(kind, value);
@@ -181,10 +204,9 @@ impl Run<'_, '_> {
         result.is_some()
     }
 
-    fn unresolved(&mut self, opcode: Opcode, index: PoolIndex, error: LinkError) -> Option<Value> {
+    fn unresolved(&mut self, opcode: Opcode, is_constructor: bool, error: LinkError) -> Option<Value> {
         use Opcode::*;
         let failure = Failure::Link(error);
-        let is_constructor = self.body.file.pool().member_ref(index).is_some_and(|it| it.signature.is_constructor());
         let needs_instance =
             matches!(opcode, Invokevirtual | Invokeinterface | Getfield | Putfield | Checkcast) || is_constructor;
         if !needs_instance || failure.missing_class().is_none() {
@@ -199,30 +221,17 @@ impl Run<'_, '_> {
         self.fail(failure, Manner::SECONDARY).then_some(Value::UNKNOWN)
     }
 
-    fn plain_constant(&mut self, constant: Constant<'_>) -> Value {
-        Value::from(match constant {
-            Constant::Integer(value) => Shape::Int(value),
-            Constant::Float(value) => Shape::Real(value.to_bits()),
-            Constant::Double(value) => Shape::Real((value as f32).to_bits()),
-            Constant::String { value } => {
-                let string = text(self.body.file.pool().utf8(value));
-                self.mention_string(&string);
-                self.evaluator.constants.text(&string)
-            }
-            _ => Shape::Unknown,
-        })
-    }
-
-    fn use_class(&mut self, opcode: Opcode, class: &Arc<Class>, operand: Value) -> Option<Value> {
-        let id = self.program.id(class);
+    fn use_class(&mut self, opcode: Opcode, id: ClassId, operand: Value) -> Option<Value> {
+        let program = self.program;
+        let class = || program.class(id);
         Some(match (opcode, operand.shape) {
             (Opcode::New, _) => {
-                if !self.allocated.contains(&id) && self.signature.is_constructor() {
+                if self.code.is_constructor && !self.allocated.contains(&id) {
                     self.allocated.push(id);
                 }
-                self.initialize(class, Manner::empty()).then_some(Shape::Instance(id))?.into()
+                self.initialize(id, Manner::empty()).then_some(Shape::Instance(id))?.into()
             }
-            (Opcode::Checkcast, Shape::Instance(exact)) if self.program.class(exact).is_subtype_of(class) => operand,
+            (Opcode::Checkcast, Shape::Instance(exact)) if self.program.class(exact).is_subtype_of(class()) => operand,
             (Opcode::Checkcast, shape) => {
                 self.may_throw(Throws::OTHER, false);
                 match (shape, operand.basis) {
@@ -232,33 +241,37 @@ impl Run<'_, '_> {
                 }
             }
             (Opcode::Instanceof, Shape::Instance(exact)) => {
-                Value::new(Shape::Int(self.program.class(exact).is_subtype_of(class).into()), operand.basis)
+                Value::new(Shape::Int(self.program.class(exact).is_subtype_of(class()).into()), operand.basis)
             }
             (Opcode::Instanceof, _) => Value::UNKNOWN,
-            (Opcode::Anewarray, Shape::Int(length @ 0..=LONGEST_LIST)) if class.name() == b"java/lang/Class" => {
+            (Opcode::Anewarray, Shape::Int(length @ 0..=LONGEST_LIST)) if class().name() == b"java/lang/Class" => {
                 self.evaluator.constants.list(&[Value::UNKNOWN; LONGEST_LIST as usize][..length as usize]).into()
             }
             (Opcode::Anewarray | Opcode::Multianewarray, _) => Shape::Object.into(),
             _ => {
-                self.mention_literal(class);
+                self.mention_literal(class());
                 Shape::Class(id).into()
             }
         })
     }
 
     /// Links and initializes a class, and tells whether to go on.
-    pub(super) fn initialize(&mut self, class: &Arc<Class>, manner: Manner) -> bool {
+    pub(super) fn initialize(&mut self, class: ClassId, manner: Manner) -> bool {
+        let program = self.program;
+        let lineage = |class| std::iter::successors(Some(class), |&class| program.known(class).parent);
         // A class's code runs only once it and its superclasses are being initialized.
-        if is_jdk(class) || class.is_array() || self.body.class.is_subclass_of(class) {
+        if !program.known(class).has_code || lineage(self.method.class).any(|own| own == class) {
             return true;
         }
-        if let Err(error) = self.program.linking.link(class) {
+        if program.body(class).is_none()
+            && let Err(error) = program.linking().link(program.class(class))
+        {
             return self.fail(error.into(), manner);
         }
-        self.act(Act::Initialize(self.program.id(class)), manner);
-        for class in class.lineage().take_while(|class| !is_jdk(class)) {
-            let Some(initializer) = class.declared_method(Signature::CLASS_INITIALIZER) else { continue };
-            let summary = self.evaluator.summary(self.program.method_id(&initializer), Arguments::new());
+        self.act(Act::Initialize(class), manner);
+        for class in lineage(class) {
+            let Some(index) = program.known(class).initializer else { continue };
+            let summary = self.evaluator.summary(MethodId { class, index }, Arguments::new());
             if let Some(doom) = summary.doom {
                 return self.meet(doom);
             }
@@ -273,23 +286,6 @@ impl Run<'_, '_> {
             }
         }
         true
-    }
-}
-
-/// The slots that a field access or a call pops, and what it pushes.
-fn stack_effect(opcode: Opcode, descriptor: &[u8]) -> (usize, Option<Kind>) {
-    let field = FieldType(descriptor).kind();
-    match opcode {
-        Opcode::Getstatic => (0, Some(field)),
-        Opcode::Getfield => (1, Some(field)),
-        Opcode::Putstatic => (field.slots(), None),
-        Opcode::Putfield => (1 + field.slots(), None),
-        _ => {
-            let mut parameters = MethodType(descriptor).parameters();
-            let slots: usize = parameters.by_ref().map(|parameter| parameter.kind().slots()).sum();
-            let receiver = !matches!(opcode, Opcode::Invokestatic | Opcode::Invokedynamic);
-            (slots + usize::from(receiver), parameters.result().map(FieldType::kind))
-        }
     }
 }
 

@@ -26,7 +26,7 @@ struct Trigger {
     is_in_task: bool,
 }
 
-impl Hazards<'_> {
+impl<'a> Hazards<'a> {
     pub(super) fn deadlocks(&mut self) -> Vec<Finding> {
         let waits: Waits = self.initialized().map(|(node, _)| (node, self.waits_of(node))).collect();
         let next = |node: &NodeId| waits.get(node).into_iter().flatten().map(|wait| wait.0).collect::<Vec<_>>();
@@ -54,7 +54,7 @@ impl Hazards<'_> {
         findings
     }
 
-    fn class_at(&self, node: NodeId) -> Arc<Class> {
+    fn class_at(&self, node: NodeId) -> &'a Arc<Class> {
         match self.reach.nodes[node.index()].subject {
             Subject::Initialization(class) => self.program.class(class),
             subject => unreachable!("a cycle holds only initializations, not {subject:?}"),
@@ -142,7 +142,7 @@ impl Hazards<'_> {
             });
             !is_preceded
                 && !classes.iter().any(|class| {
-                    user.is_subclass_of(class) || outermost(&user) == outermost(class) && !self.is_own(user.id())
+                    user.is_subclass_of(class) || outermost(user) == outermost(class) && !self.is_own(user.id())
                 })
         };
         let mut first: Vec<Trigger> =
@@ -158,10 +158,10 @@ impl Hazards<'_> {
         let mut sorted = names[1..].to_vec();
         sorted.sort();
         // A library's users can do nothing about a cycle that only the library itself enters.
-        let home = self.program.application.source_of(&classes[0]).map(Arc::as_ptr);
+        let home = self.program.application.source_of(classes[0]).map(Arc::as_ptr);
         let is_outside = |trigger: &Trigger| {
             let user = trigger.place.method.class;
-            self.is_own(user) || self.program.application.source_of(&self.program.class(user)).map(Arc::as_ptr) != home
+            self.is_own(user) || self.program.application.source_of(self.program.class(user)).map(Arc::as_ptr) != home
         };
         let severity = if entrances.iter().all(is_outside) { Severity::Warning } else { Severity::Note };
         let cause = format!("initialization-deadlock {}", sorted.join(" "));

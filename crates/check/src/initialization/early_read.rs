@@ -5,39 +5,35 @@ use tenon_classfile::{Flow, Opcode, Pc, text};
 use tenon_link::{ClassId, Field, Phase};
 
 use super::{Hazards, is_certain};
-use crate::program::{MethodId, Place};
+use crate::body::Link;
+use crate::program::{FieldId, MethodId, Place};
 use crate::reach::{NodeId, Subject};
-use crate::references::Target;
+
 use crate::{Finding, Reason, Severity};
 
 /// The statics that a method reads before its first branch, other than to test them.
-type Reads = HashMap<MethodId, Vec<(Pc, Field)>>;
+type Reads = HashMap<MethodId, Vec<(Pc, FieldId)>>;
 
 impl Hazards<'_> {
     pub(super) fn early_reads(&mut self) -> Vec<Finding> {
         let (mut reads, mut findings) = (Reads::new(), Vec::new());
         for (node, class) in self.initialized().collect::<Vec<_>>() {
             for (field, places) in self.early_reads_of(node, class, &mut reads).unwrap_or_default() {
-                findings.push(self.early_read(&field, &places));
+                findings.push(self.early_read(&self.program.field(field), &places));
             }
         }
         findings
     }
 
-    fn early_reads_of(&self, node: NodeId, class: ClassId, reads: &mut Reads) -> Option<Vec<(Field, Vec<Place>)>> {
+    fn early_reads_of(&self, node: NodeId, class: ClassId, reads: &mut Reads) -> Option<Vec<(FieldId, Vec<Place>)>> {
         let (initializer, start) = self.initializer(class)?;
         let body = self.program.body(class)?;
         // Where each static is first set, of those that only the initializer sets.
         let mut set_at = HashMap::new();
-        for instruction in
-            body.code(initializer.index)?.instructions().matching(|it| it == Opcode::Putstatic).filter(|it| !it.wide)
-        {
-            let target = body
-                .target(self.program.linking, initializer.index, instruction.opcode, instruction.pool_index()?)
-                .ok()?;
-            if let Target::Field { field, .. } = &*target {
-                set_at.entry(field.clone()).or_insert(instruction.pc);
-            }
+        let code = body.code(initializer.index)?;
+        for instruction in code.instructions().matching(|it| it == Opcode::Putstatic).filter(|it| !it.wide) {
+            let Some(Link::Field(field)) = code.link(&instruction) else { return None };
+            set_at.entry(field.id).or_insert(instruction.pc);
         }
         let last = set_at.values().copied().max()?;
 
@@ -53,10 +49,10 @@ impl Hazards<'_> {
             for (at, visit) in visits.iter().enumerate() {
                 let Subject::Method(method) = self.reach.nodes[visit.0.index()].subject else { continue };
                 for (pc, field) in reads.entry(method).or_insert_with(|| self.reads(method)).iter() {
-                    let is_early = field.class.id() == class && set_at.get(field).is_some_and(|&set| edge.pc < set);
+                    let is_early = field.class == class && set_at.get(field).is_some_and(|&set| edge.pc < set);
                     if is_early && body.writers(field.index).count() == 1 && set_at.remove(field).is_some() {
                         let ends = [Place { method: initializer, pc: edge.pc }, Place { method, pc: *pc }];
-                        found.push((field.clone(), [&ends[..1], &self.places(&visits, at), &ends[1..]].concat()));
+                        found.push((*field, [&ends[..1], &self.places(&visits, at), &ends[1..]].concat()));
                     }
                 }
             }
@@ -64,9 +60,8 @@ impl Hazards<'_> {
         Some(found)
     }
 
-    fn reads(&self, method: MethodId) -> Vec<(Pc, Field)> {
-        let Some(body) = self.program.body(method.class) else { return Vec::new() };
-        let Some(code) = body.code(method.index) else { return Vec::new() };
+    fn reads(&self, method: MethodId) -> Vec<(Pc, FieldId)> {
+        let Some(code) = self.program.code(method) else { return Vec::new() };
         let is_test = |pc: Pc| {
             code.bytes
                 .get(usize::from(pc))
@@ -75,14 +70,9 @@ impl Hazards<'_> {
         };
         let straight = code.instructions().take_while(|instruction| instruction.opcode.flow() == Flow::Next);
         let reads = straight.filter(|it| it.opcode == Opcode::Getstatic && !is_test(it.next_pc()));
-        let field = |instruction: tenon_classfile::Instruction<'_>| match &*body
-            .target(self.program.linking, method.index, instruction.opcode, instruction.pool_index()?)
-            .ok()?
-        {
-            Target::Field { field, .. } => Some((instruction.pc, field.clone())),
-            _ => None,
-        };
-        reads.filter_map(field).collect()
+        reads
+            .filter_map(|it| if let Link::Field(field) = code.link(&it)? { Some((it.pc, field.id)) } else { None })
+            .collect()
     }
 
     fn early_read(&mut self, field: &Field, places: &[Place]) -> Finding {

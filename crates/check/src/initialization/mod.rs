@@ -9,7 +9,7 @@ mod self_wait;
 use std::collections::VecDeque;
 
 use hashbrown::HashSet;
-use tenon_classfile::Signature;
+
 use tenon_link::ClassId;
 
 use crate::eval::{Level, Manner};
@@ -53,8 +53,8 @@ impl Hazards<'_> {
     }
 
     fn initializer(&self, class: ClassId) -> Option<(MethodId, NodeId)> {
-        let method = self.program.method_id(&self.program.class(class).declared_method(Signature::CLASS_INITIALIZER)?);
-        Some((method, *self.reach.index.get(&Subject::Method(method))?))
+        let method = MethodId { class, index: self.program.known(class).initializer? };
+        Some((method, self.reach.id(Subject::Method(method))?))
     }
 
     /// What certainly runs from `start` on, nearest first. `enters` says which initializations are looked into.
@@ -86,10 +86,10 @@ impl Hazards<'_> {
     }
 
     fn site(&mut self, place: Place) -> Site {
-        self.sites.at(&self.program.class(place.method.class), place.method.index, place.pc)
+        self.sites.at(self.program.class(place.method.class), place.method.index, place.pc)
     }
 
     fn is_own(&self, class: ClassId) -> bool {
-        self.program.application.source_of(&self.program.class(class)).is_some_and(|source| self.program.is_own(source))
+        self.program.application.source_of(self.program.class(class)).is_some_and(|source| self.program.is_own(source))
     }
 }

@@ -1,11 +1,11 @@
 //! Initializers that wait for another thread to run code of their own class, which that thread cannot do yet.
 
-use tenon_classfile::MemberRef;
+use tenon_classfile::Signature;
 use tenon_link::{ClassId, Phase};
 
 use super::Hazards;
 use crate::eval::Manner;
-use crate::program::Place;
+use crate::program::{MethodId, Place};
 use crate::reach::Subject;
 use crate::{Finding, Reason, Severity};
 
@@ -22,10 +22,9 @@ impl Hazards<'_> {
         let mut tasks =
             self.reach.nodes[node.index()].edges.iter().filter(|edge| edge.manner.contains(Manner::DETACHED));
         let task = tasks.find(|edge| is_own_static(self.reach.nodes[edge.to.index()].subject))?;
-        let body = self.program.body(class)?;
-        let callee = |index| body.file.pool().member_ref(index);
-        let mut later = body.code(method.index)?.instructions().filter(|instruction| instruction.pc > task.pc);
-        later.find(|it| it.pool_index().and_then(callee).is_some_and(waits)).map(|it| Place { method, pc: it.pc })
+        let is_wait = |callee: MethodId| waits(self.program.class(callee.class).name(), self.program.signature(callee));
+        let (pc, _) = self.program.code(method)?.calls().find(|&(pc, callee)| pc > task.pc && is_wait(callee))?;
+        Some(Place { method, pc })
     }
 
     fn self_wait_finding(&mut self, place: Place) -> Finding {
@@ -44,14 +43,12 @@ impl Hazards<'_> {
 }
 
 /// Whether a call waits, without a time limit, for another thread.
-fn waits(callee: MemberRef<'_>) -> bool {
-    let is_untimed = callee.signature.descriptor.starts_with(b"()");
+fn waits(class: &[u8], signature: Signature<'_>) -> bool {
+    let is_untimed = signature.descriptor.starts_with(b"()");
     is_untimed
-        && match callee.signature.name {
-            b"join" => {
-                callee.class_name == b"java/lang/Thread" || callee.class_name.starts_with(b"java/util/concurrent/")
-            }
-            b"get" => callee.class_name.starts_with(b"java/util/concurrent/") && callee.class_name.ends_with(b"Future"),
+        && match signature.name {
+            b"join" => class == b"java/lang/Thread" || class.starts_with(b"java/util/concurrent/"),
+            b"get" => class.starts_with(b"java/util/concurrent/") && class.ends_with(b"Future"),
             _ => false,
         }
 }

@@ -10,7 +10,6 @@ use tenon_link::{Class, ClassId, Method, Selection};
 use super::{NodeId, Search, Subject};
 use crate::eval::{Act, Action, Arguments, Lambda, Level, Manner, runs_elsewhere};
 use crate::program::{MethodId, Place, is_jdk};
-use crate::references::Target;
 
 /// What has been seen of one class or interface.
 #[derive(Default)]
@@ -28,16 +27,16 @@ const VIRTUAL: Manner = Manner::INDIRECT;
 
 impl Search<'_> {
     fn type_of(&mut self, class: &Class) -> &mut Type {
-        self.types.entry(class.id()).or_default()
+        self.types.at(class.id())
     }
 
     pub(super) fn visit_dispatch(&mut self, node: NodeId, named: ClassId, method: MethodId) {
         let method = self.program.method(method);
-        let seen = self.types.entry(named).or_default();
+        let seen = self.types.at(named);
         seen.calls.push((node, method.clone()));
         let (instances, lambdas) = (std::mem::take(&mut seen.instances), seen.lambdas.clone());
         instances.iter().for_each(|class| self.select(node, class, &method));
-        self.types.entry(named).or_default().instances = instances;
+        self.types.at(named).instances = instances;
         lambdas.iter().for_each(|lambda| self.select_in_lambda(node, lambda, &method));
     }
 
@@ -47,13 +46,13 @@ impl Search<'_> {
             let seen = self.type_of(supertype);
             seen.instances.push(class.clone());
             let calls = std::mem::take(&mut seen.calls);
-            calls.iter().for_each(|(call, method)| self.select(*call, &class, method));
+            calls.iter().for_each(|(call, method)| self.select(*call, class, method));
             self.type_of(supertype).calls = calls;
             if is_jdk(supertype) {
-                self.call_back(node, &class, supertype);
+                self.call_back(node, class, supertype);
             }
             if supertype.name() == b"java/io/Serializable" {
-                self.serialize(node, &class);
+                self.serialize(node, class);
             }
         }
     }
@@ -115,14 +114,14 @@ impl Search<'_> {
     pub(super) fn create_lambda(&mut self, from: NodeId, pc: Pc, manner: Manner, lambda: &Rc<Lambda>) {
         let interface = self.program.class(lambda.interface);
         let consumer = match self.reach.nodes[from.index()].subject {
-            Subject::Method(method) => self.consumer(Place { method, pc }, &interface),
+            Subject::Method(method) => self.consumer(Place { method, pc }, interface),
             _ => None,
         };
         if let Some((call, method, slot)) = &consumer
             && let Some(places) = self.only_calls(method, *slot, lambda)
         {
             for place in places {
-                let through = Rc::new(vec![place]);
+                let through = Arc::new(vec![place]);
                 self.perform_all(from, *call, manner | VIRTUAL | Manner::CONDITIONAL, &lambda.body, Some(&through));
             }
             return;
@@ -136,7 +135,7 @@ impl Search<'_> {
             calls.iter().for_each(|(call, method)| self.select_in_lambda(*call, lambda, method));
             self.type_of(supertype).calls = calls;
         }
-        if supertypes().any(|it| is_jdk(it) && it.abstract_methods().any(|method| *method.name() == *lambda.name)) {
+        if supertypes().any(|it| is_jdk(it) && it.abstract_methods().any(|method| method.name() == lambda.name())) {
             match consumer.filter(|(_, method, _)| is_jdk(&method.class)) {
                 Some((call, method, _)) => {
                     let manner = manner | VIRTUAL | Manner::CONDITIONAL | self.timing(from, &method);
@@ -157,7 +156,7 @@ impl Search<'_> {
             MethodType(method.descriptor()).result().is_some_and(|it| it.0.starts_with(b"Ljava/util/stream/"))
         };
         match self.reach.nodes[from.index()].subject {
-            _ if runs_elsewhere(consumer) => Manner::DETACHED,
+            _ if runs_elsewhere(&consumer.class) => Manner::DETACHED,
             Subject::Method(user) if gives_stream(consumer) && gives_stream(&self.program.method(user)) => Manner::LAZY,
             _ => Manner::empty(),
         }
@@ -172,27 +171,25 @@ impl Search<'_> {
             // An interface may declare `Object`'s methods again.
             Selection::Abstract(_)
                 if interface.super_class().is_some_and(|it| it.declared_method(resolved.signature()).is_some()) => {}
-            _ => self.select(call, &interface, resolved),
+            _ => self.select(call, interface, resolved),
         }
     }
 
     /// The call that a lambda is handed to straight after it is made: its position, its method, and the argument's slot.
     fn consumer(&self, creation: Place, interface: &Class) -> Option<(Pc, Method, usize)> {
-        let body = self.program.body(creation.method.class)?;
-        let code = body.code(creation.method.index)?;
+        let code = self.program.code(creation.method)?;
         let is_simple =
             |opcode: Opcode| opcode <= Opcode::Aload3 || opcode == Opcode::Getstatic || opcode == Opcode::Getfield;
         let call =
             Instructions::new(code.bytes, creation.pc).skip(1).find(|instruction| !is_simple(instruction.opcode))?;
-        let target = body.target(self.program.linking, creation.method.index, call.opcode, call.pool_index()?).ok()?;
-        let Target::Method { method, .. } = &*target else { return None };
+        let method = self.program.method(code.callee(&call)?.method());
         let mut slot = usize::from(!method.is_static());
         let slots = MethodType(method.descriptor()).parameters().filter_map(|parameter| {
             slot += parameter.kind().slots();
             (parameter.class_name() == Some(interface.name())).then_some(slot - 1)
         });
         let [slot] = slots.collect::<Vec<_>>()[..] else { return None };
-        Some((call.pc, method.clone(), slot))
+        Some((call.pc, method, slot))
     }
 
     /// The calls that a method makes on the lambda in a parameter, if it does nothing else with it.
@@ -201,13 +198,12 @@ impl Search<'_> {
             return None;
         }
         let method = self.program.method_id(consumer);
-        let body = self.program.body(method.class)?;
-        let interface = self.program.class(lambda.interface);
+        let code = self.program.code(method)?;
         let (mut uses, mut calls) = (0, Vec::new());
-        for instruction in body.code(method.index)?.instructions() {
+        for instruction in code.instructions() {
             uses += usize::from(matches!(instruction.operand, Operand::Local(local) if usize::from(local) == slot));
-            let member = instruction.pool_index().and_then(|index| body.file.pool().member_ref(index));
-            if member.is_some_and(|it| it.class_name == interface.name() && lambda.implements(it.signature)) {
+            let callee = code.callee(&instruction).filter(|it| it.named == lambda.interface);
+            if callee.is_some_and(|it| lambda.implements(self.program.signature(it.method()))) {
                 calls.push(Place { method, pc: instruction.pc });
             }
         }

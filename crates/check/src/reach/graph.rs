@@ -1,14 +1,14 @@
 //! The call graph: what leads to what.
 
-use std::rc::Rc;
-
+use hashbrown::HashMap;
 use tenon_classfile::Pc;
 use tenon_link::ClassId;
 
-use crate::eval::{Level, Manner};
-use crate::program::{MethodId, Place};
+use crate::eval::{Level, Manner, Through};
+use crate::program::MethodId;
+use crate::table::{ByClass, ByMember};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NodeId(pub(crate) u32);
 
 impl NodeId {
@@ -42,7 +42,7 @@ pub(crate) struct Edge {
     pub(crate) level: Level,
     pub(crate) manner: Manner,
     /// The frames between that instruction and what it leads to.
-    pub(crate) through: Option<Rc<Vec<Place>>>,
+    pub(crate) through: Option<Through>,
 }
 
 impl Edge {
@@ -62,4 +62,39 @@ pub(crate) struct Node {
     pub(crate) has_guard: bool,
     /// Whether it is a method with a `catch`.
     pub(crate) has_handlers: bool,
+}
+
+/// Finds the node of a subject. [`NodeId::ROOT`] stands for none.
+#[derive(Default)]
+pub(super) struct Index {
+    methods: ByMember<NodeId>,
+    initializations: ByClass<NodeId>,
+    instances: ByClass<NodeId>,
+    /// The virtual calls through the class that declares their method.
+    dispatches: ByMember<NodeId>,
+    others: HashMap<Subject, NodeId>,
+}
+
+impl Index {
+    pub(super) fn get(&self, subject: Subject) -> Option<NodeId> {
+        let node = match subject {
+            Subject::Method(method) => self.methods.get(method.class, method.index),
+            Subject::Initialization(class) => self.initializations.get(class),
+            Subject::Instance(class) => self.instances.get(class),
+            Subject::Dispatch(named, method) if named == method.class => self.dispatches.get(named, method.index),
+            _ => self.others.get(&subject),
+        };
+        node.copied().filter(|&node| node != NodeId::ROOT)
+    }
+
+    #[inline]
+    pub(super) fn at(&mut self, subject: Subject) -> &mut NodeId {
+        match subject {
+            Subject::Method(method) => self.methods.at(method.class, method.index),
+            Subject::Initialization(class) => self.initializations.at(class),
+            Subject::Instance(class) => self.instances.at(class),
+            Subject::Dispatch(named, method) if named == method.class => self.dispatches.at(named, method.index),
+            _ => self.others.entry(subject).or_default(),
+        }
+    }
 }

@@ -20,20 +20,20 @@ impl Search<'_> {
             return;
         }
         let class = self.program.class(id);
-        if let Err(error) = self.program.linking.link(&class) {
+        if let Err(error) = self.program.linking().link(class) {
             return self.perform_all(from, pc, GUESSED, &[Act::Fail(error.into())], None);
         }
-        let mut acts = self.named_methods(from, &class);
+        let mut acts = self.named_methods(from, class);
         if self.guessed.insert(id) {
             acts.push(Act::Initialize(id));
             if class.flags().contains(ClassFlags::ABSTRACT) {
-                acts.extend(provider_acts(self.program, self.program.application.main_realm(), &class));
+                acts.extend(provider_acts(self.program, self.program.application.main_realm(), class));
             } else {
                 let constructors = class.methods().filter(|method| method.signature().is_constructor());
                 acts.extend(constructors.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())));
                 acts.push(Act::Instantiate(id));
             }
-            acts.extend(self.annotation_values(&class).iter().map(|it| Act::Mention(self.program.id(it))));
+            acts.extend(self.annotation_values(class).iter().map(|it| Act::Mention(self.program.id(it))));
         }
         self.perform_all(from, pc, GUESSED, &acts, None);
     }
@@ -44,7 +44,7 @@ impl Search<'_> {
         let Some(user) = self.program.body(user.class).filter(|user| is_dynamic(&user.class)) else {
             return Vec::new();
         };
-        let pool = user.file.pool();
+        let Some(pool) = user.file(self.program.linking()).map(|file| file.pool()) else { return Vec::new() };
         let strings: Vec<_> =
             pool.indexes().filter(|&it| pool.tag(it) == Tag::String).map(|it| pool.name(it)).collect();
         let methods = class.lineage().take_while(|it| !is_jdk(it)).flat_map(Class::methods);
@@ -54,8 +54,10 @@ impl Search<'_> {
 
     /// The classes that annotations of a class and its methods name, or that annotations of those annotations do.
     fn annotation_values(&self, class: &Arc<Class>) -> Vec<Arc<Class>> {
-        let Some(body) = self.program.body(class.id()) else { return Vec::new() };
-        let (file, pool) = (&body.file, body.file.pool());
+        let Some(file) = self.program.linking().file(class) else {
+            return Vec::new();
+        };
+        let pool = file.pool();
         let tables = file.methods().iter().map(|method| file.method_attributes(method)).chain([file.attributes()]);
         let mut descriptors = Vec::new();
         for annotation in tables.flat_map(Annotation::visible) {
@@ -66,7 +68,7 @@ impl Search<'_> {
             );
         }
         let names = descriptors.into_iter().filter_map(|descriptor| FieldType(pool.utf8(descriptor)).class_name());
-        let loaded = names.filter_map(|name| self.program.linking.load(class.loader(), name, Cause::Request).ok());
+        let loaded = names.filter_map(|name| self.program.linking().load(class.loader(), name, Cause::Request).ok());
         loaded.filter(|it| !is_jdk(it) && !it.is_array() && !self.guessed.contains(&it.id())).collect()
     }
 }

@@ -8,7 +8,6 @@ mod graph;
 mod guess;
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 pub(crate) use graph::{Edge, Node, NodeId, Subject};
@@ -17,9 +16,10 @@ use indexmap::IndexMap;
 use tenon_classfile::{Pc, Signature};
 use tenon_link::ClassId;
 
-use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Level, Manner, Shape, Value, trim};
+use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Level, Manner, Through, Value, trimmed};
 use crate::failure::Failure;
-use crate::program::{MethodId, Place, Program, is_jdk};
+use crate::program::{MethodId, Place, Program};
+use crate::table::ByClass;
 
 /// How often a method's arguments may widen before they are given up as unknown.
 const MAX_WIDENINGS: u8 = 2;
@@ -28,7 +28,7 @@ const MAX_WIDENINGS: u8 = 2;
 #[derive(Default)]
 pub(crate) struct Reach {
     pub(crate) nodes: Vec<Node>,
-    pub(crate) index: HashMap<Subject, NodeId>,
+    index: graph::Index,
     /// By where they occur, and their root cause.
     pub(crate) failures: IndexMap<(NodeId, Pc, String), Failure, RandomState>,
     /// The reflection that could not be followed.
@@ -44,8 +44,12 @@ impl Reach {
         Some(Place { method, pc })
     }
 
+    pub(crate) fn id(&self, subject: Subject) -> Option<NodeId> {
+        self.index.get(subject)
+    }
+
     pub(crate) fn node(&self, subject: Subject) -> Option<&Node> {
-        self.index.get(&subject).map(|id| &self.nodes[id.index()])
+        self.id(subject).map(|id| &self.nodes[id.index()])
     }
 }
 
@@ -61,26 +65,26 @@ struct Search<'p> {
     reach: Reach,
     level: Level,
     queue: VecDeque<NodeId>,
-    /// For each method that is called with something known.
-    callers: HashMap<NodeId, Caller>,
+    /// For each node, if it is a method that is called with something known.
+    callers: Vec<Option<Box<Caller>>>,
     /// What waits for a later level.
     deferred: Vec<(NodeId, Action)>,
-    types: HashMap<ClassId, dispatch::Type>,
+    types: ByClass<dispatch::Type>,
     /// The classes that reflection has been supposed to use.
     guessed: HashSet<ClassId>,
 }
 
-/// Searches from the entry points, which are the actions of the root.
-pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reach {
+/// Searches from the entry points, which are the actions of the root. `sought` are the missing classes that they test for.
+pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>, sought: Vec<Vec<u8>>) -> Reach {
     let mut search = Search {
         program,
         evaluator: Evaluator::new(program),
         reach: Reach::default(),
         level: Level::Firm,
         queue: VecDeque::new(),
-        callers: HashMap::new(),
+        callers: Vec::new(),
         deferred: entries.into_iter().map(|action| (NodeId::ROOT, action)).collect(),
-        types: HashMap::new(),
+        types: ByClass::default(),
         guessed: HashSet::new(),
     };
     search.node(Subject::Root);
@@ -93,14 +97,16 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reac
             search.visit(node);
         }
     }
+    search.evaluator.sought.extend(sought);
     Reach { sought: search.evaluator.sought, ..search.reach }
 }
 
 impl Search<'_> {
     /// The node of a subject, which is queued if it is new.
     fn node(&mut self, subject: Subject) -> NodeId {
-        *self.reach.index.entry(subject).or_insert_with(|| {
-            let id = NodeId(self.reach.nodes.len() as u32);
+        let id = self.reach.index.at(subject);
+        if *id == NodeId::ROOT {
+            *id = NodeId(self.reach.nodes.len() as u32);
             self.reach.nodes.push(Node {
                 subject,
                 level: self.level,
@@ -108,9 +114,10 @@ impl Search<'_> {
                 has_guard: false,
                 has_handlers: false,
             });
-            self.queue.push_back(id);
-            id
-        })
+            self.callers.push(None);
+            self.queue.push_back(*id);
+        }
+        *id
     }
 
     fn visit(&mut self, node: NodeId) {
@@ -124,7 +131,7 @@ impl Search<'_> {
     }
 
     fn visit_method(&mut self, node: NodeId, method: MethodId) {
-        let arguments = self.callers.get_mut(&node).map(|caller| {
+        let arguments = self.callers[node.index()].as_mut().map(|caller| {
             caller.is_queued = false;
             caller.arguments.clone()
         });
@@ -176,8 +183,9 @@ impl Search<'_> {
         if action.level > self.level {
             return self.deferred.push((from, action));
         }
-        let Action { act, pc, manner, through, .. } = action;
-        let is_foreign = |class| is_jdk(&self.program.class(class));
+        let Action { act, pc, mut manner, through, .. } = action;
+        manner.set(Manner::CALL, matches!(act, Act::Call(..)));
+        let is_foreign = |class| self.program.known(class).is_jdk;
         let to = match act {
             Act::Call(method, _) if is_foreign(method.class) => return,
             Act::Initialize(class) | Act::Instantiate(class) if is_foreign(class) => return,
@@ -204,33 +212,32 @@ impl Search<'_> {
     }
 
     /// Reaches a method with some arguments.
-    fn call(&mut self, method: MethodId, mut arguments: Arguments) -> NodeId {
-        for argument in &mut arguments {
-            if matches!(argument.shape, Shape::Object | Shape::List(_) | Shape::Lambda(_)) {
-                *argument = Value::UNKNOWN;
-            }
-        }
-        trim(&mut arguments);
+    fn call(&mut self, method: MethodId, arguments: Arguments) -> NodeId {
         let count = self.reach.nodes.len();
         let node = self.node(Subject::Method(method));
+        let known = &mut self.callers[node.index()];
         if node.index() == count && !arguments.is_empty() {
-            self.callers.insert(node, Caller { arguments, widenings: 0, is_queued: true });
-        } else if let Some(caller) = self.callers.get_mut(&node) {
-            let mut joined: Arguments =
-                caller.arguments.iter().zip(&arguments).map(|(&a, &b)| join_argument(a, b)).collect();
-            trim(&mut joined);
+            *known = Some(Box::new(Caller { arguments, widenings: 0, is_queued: true }));
+        } else if let Some(caller) = known {
+            let mut joined = arguments;
+            joined.truncate(caller.arguments.len());
+            joined.iter_mut().zip(&caller.arguments).for_each(|(new, &old)| *new = join_argument(old, *new));
+            joined.truncate(trimmed(&joined).len());
             if joined != caller.arguments {
                 caller.widenings += u8::from(!caller.is_queued);
                 caller.arguments = if caller.widenings < MAX_WIDENINGS { joined } else { Arguments::new() };
                 if !std::mem::replace(&mut caller.is_queued, true) {
                     self.queue.push_back(node);
                 }
+                if caller.arguments.is_empty() {
+                    *known = None;
+                }
             }
         }
         node
     }
 
-    fn perform_all(&mut self, from: NodeId, pc: Pc, manner: Manner, acts: &[Act], through: Option<&Rc<Vec<Place>>>) {
+    fn perform_all(&mut self, from: NodeId, pc: Pc, manner: Manner, acts: &[Act], through: Option<&Through>) {
         for act in acts {
             self.perform(from, Action { act: act.clone(), pc, level: Level::Firm, manner, through: through.cloned() });
         }
