@@ -8,6 +8,7 @@
 
 mod cards;
 mod heap;
+mod image;
 mod major;
 mod memory;
 mod minor;

@@ -11,11 +11,15 @@ use crate::internal::signal;
 use crate::lang::thread_life;
 use crate::prelude::*;
 use crate::service::agent::{self, Occasion};
-use crate::{Launch, Settings, boot_path, jni, launch};
+use crate::{Launch, Settings, boot_path, image, jni, launch};
 
 /// The machine stack of the main thread. The process's first thread may have any size, so it only waits for signals.
 const MAIN_STACK: usize = 8 << 20;
 pub(crate) const SYSTEM: &str = "java/lang/System";
+
+/// The beginnings of the names of the properties that direct the JDK's own generators of lambdas and concatenations.
+const GENERATOR_PROPERTIES: [&str; 3] =
+    ["jdk.internal.lambda.", "jdk.invoke.LambdaMetafactory.", "java.lang.invoke.stringConcat"];
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
@@ -109,6 +113,7 @@ fn create(jdk: Jdk) -> std::result::Result<&'static mut Thread, String> {
         verification: settings.verification,
         preview: settings.preview,
         exits_when_out_of_memory: settings.exits_when_out_of_memory,
+        generates_sites: !settings.has_property(&GENERATOR_PROPERTIES),
         log: Logging {
             load: settings.log.load,
             init: settings.log.init,
@@ -143,9 +148,10 @@ fn initialize(t: &mut Thread) -> Result {
     initialize_all(t, "java/lang", &["OutOfMemoryError", "StackOverflowError"])?;
     // Their initializers need each other, so two threads could deadlock over them.
     initialize_all(t, "java/lang/invoke", &["MethodHandle", "MemberName", "MethodHandleNatives"])?;
-    if t.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
-        halt(1);
-    }
+    image::boot_modules(t, |t| match t.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[false.into(); 2])?.int() {
+        0 => Ok(()),
+        _ => halt(1),
+    })?;
     signal::offer_thread_dumps();
     t.call_static(SYSTEM, "initPhase3", "()V", &[])?;
     settings().agents.iter().try_for_each(|it| agent::start(t, it.0.as_bytes(), Occasion::Option))

@@ -11,6 +11,7 @@ mod declare;
 mod boot;
 mod boot_path;
 mod foreign;
+mod image;
 mod internal;
 mod jni;
 mod lang;

@@ -56,6 +56,8 @@ pub struct Settings {
     pub heeds_container: bool,
     /// Whether the signals that end a process are left alone.
     pub reduces_signals: bool,
+    /// Whether a boot image is used, or made.
+    pub uses_image: bool,
 }
 
 impl Default for Settings {
@@ -85,16 +87,26 @@ impl Default for Settings {
             shows_hidden_frames: false,
             heeds_container: true,
             reduces_signals: false,
+            uses_image: true,
         }
     }
 }
 
 impl Settings {
+    /// Whether a property is set whose name has one of these beginnings.
+    pub(crate) fn has_property(&self, prefixes: &[&str]) -> bool {
+        self.properties.iter().any(|(name, _)| starts_with_any(name, prefixes))
+    }
+
     /// Sets a system property, over any earlier value.
     pub fn set_property(&mut self, name: &[u8], value: &[u8]) {
         self.properties.retain(|(other, _)| other != name);
         self.properties.push((name.to_vec(), value.to_vec()));
     }
+}
+
+pub(crate) fn starts_with_any(name: &[u8], prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
 }
 
 /// The value of `-javaagent`: a jar, and after `=` its options.
@@ -112,6 +124,8 @@ pub struct Log {
     pub unload: bool,
     /// Collections.
     pub gc: bool,
+    /// What becomes of the boot image.
+    pub image: bool,
 }
 
 /// What `-ea` and its kin have said, in order.

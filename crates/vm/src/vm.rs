@@ -26,6 +26,8 @@ pub struct Options {
     pub preview: bool,
     /// `-XX:+ExitOnOutOfMemoryError`.
     pub exits_when_out_of_memory: bool,
+    /// Whether lambdas and their kin are linked without the JDK's bootstrap methods.
+    pub generates_sites: bool,
     /// What is logged.
     pub log: Logging,
 }
@@ -161,7 +163,7 @@ impl Vm {
     }
 
     /// Writes a line in the form of `-Xlog`.
-    pub(crate) fn log(&self, tags: &str, message: std::fmt::Arguments<'_>) {
+    pub fn log(&self, tags: &str, message: std::fmt::Arguments<'_>) {
         use std::io::Write;
         // A closed standard output is the program's concern, not the log's.
         let _ = writeln!(std::io::stdout(), "[{:.3}s][info][{tags}] {message}", self.started.elapsed().as_secs_f64());

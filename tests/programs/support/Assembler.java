@@ -15,7 +15,7 @@ public final class Assembler {
             DUP = 89, DUP_X1 = 90, DUP_X2 = 91, DUP2_X1 = 93, DUP2_X2 = 94, SWAP = 95, IADD = 96, ISUB = 100,
             IINC = 132, GOTO = 167, JSR = 168, RET = 169, IRETURN = 172, ARETURN = 176, RETURN = 177, GETSTATIC = 178,
             PUTSTATIC = 179, GETFIELD = 180, INVOKEVIRTUAL = 182, INVOKESPECIAL = 183, INVOKESTATIC = 184,
-            INVOKEINTERFACE = 185, NEW = 187, WIDE = 196;
+            INVOKEINTERFACE = 185, INVOKEDYNAMIC = 186, NEW = 187, WIDE = 196;
 
     public final String name;
     private final String parent;
@@ -54,6 +54,14 @@ public final class Assembler {
     public Short dynamic(Short bootstrap, String name, String type) {
         bootstraps.add(join(bootstrap, (short) 0));
         return constant(17, (short) (bootstraps.size() - 1), signature(name, type));
+    }
+
+    /** An {@code invokedynamic} instruction whose bootstrap method takes these parameters after the usual three. */
+    public byte[] callSite(String owner, String method, String parameters, String name, String type, Short... arguments) {
+        String usual = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;";
+        Short bootstrap = handle(6, methodRef(owner, method, usual + parameters + ")Ljava/lang/invoke/CallSite;"));
+        bootstraps.add(join(bootstrap, List.of(arguments)));
+        return join(INVOKEDYNAMIC, constant(18, (short) (bootstraps.size() - 1), signature(name, type)), 0, 0);
     }
 
     private byte[] attribute(String name, Object... parts) {

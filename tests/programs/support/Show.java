@@ -23,6 +23,19 @@ public final class Show {
         value(label, () -> { action.run(); return "done"; });
     }
 
+    /** Prints what the action throws, with its frames up to this class. */
+    public static void trace(String label, Action action) {
+        value(label, () -> {
+            try {
+                action.run();
+                return "done";
+            } catch (RuntimeException thrown) {
+                return thrown + " " + Arrays.stream(thrown.getStackTrace())
+                        .takeWhile(frame -> !frame.getClassName().equals(Show.class.getName())).toList();
+            }
+        });
+    }
+
     /** Defines the classes in a new loader, and runs the first. */
     public static void run(String label, Assembler... classes) {
         value(label, () -> new MemoryLoader(classes).run(classes[0].name.replace('/', '.')));

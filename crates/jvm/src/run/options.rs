@@ -115,6 +115,7 @@ fn apply(option: &OsStr, release: u16, settings: &mut Settings, heap: &mut HeapL
             return Err(flags::unsupported(text, "native agents, such as the debugger's"));
         }
         ("-XX", Some(flag)) => flags::apply(flag, settings, heap)?,
+        ("-Xshare", Some(mode @ ("off" | "on" | "auto"))) => settings.uses_image = mode != "off",
         ("-Xint", None) => settings.interprets_only = true,
         ("-Xrs", None) => settings.reduces_signals = true,
         ("--enable-preview", None) => settings.preview = true,
@@ -148,10 +149,13 @@ fn log(selection: &str, settings: &mut Settings) {
         let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
         let is_on = matches!(level, "info" | "debug" | "trace");
         let log = &mut settings.log;
-        for (name, switch) in
-            [("class+load", &mut log.load), ("class+init", &mut log.init), ("class+unload", &mut log.unload)]
-        {
-            if tags.trim_end_matches('*') == name || matches!(tags, "class*" | "all") {
+        for (name, switch) in [
+            ("class+load", &mut log.load),
+            ("class+init", &mut log.init),
+            ("class+unload", &mut log.unload),
+            ("cds", &mut log.image),
+        ] {
+            if tags.trim_end_matches('*') == name || tags == "all" || tags == "class*" && name.starts_with("class") {
                 *switch = is_on;
             }
         }

@@ -2,6 +2,7 @@
 #![cfg(vm)]
 
 mod coverage;
+mod image;
 mod launcher;
 mod programs;
 
@@ -16,6 +17,7 @@ static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::locate(None).unwrap());
 fn java(is_tenon: bool) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--signal=KILL", "300"]).env("LC_ALL", "C.UTF-8");
+    command.env("TENON_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     match is_tenon {
         true => command.args([env!("CARGO_BIN_EXE_tenon"), "run", "--jdk"]).arg(JDK.home()),
         false => command.arg(JDK.home().join("bin/java")),

@@ -93,6 +93,11 @@ fn programs_behave_as_on_hotspot() {
 }
 
 #[test]
+fn programs_behave_the_same_without_the_boot_image() {
+    SUITE.compare(&["-Xshare:off"]);
+}
+
+#[test]
 fn programs_behave_the_same_under_constant_collection() {
     SUITE.compare(&["-XX:CollectEvery=2000"]);
 }

@@ -23,12 +23,12 @@ natives! {
         };
         getRuntimeArguments(t) => runtime_arguments(t);
     }
-    // There is no class-data archive, so there is nothing to take from one or to record for one.
+    // There is no class-data archive. A boot image has set its fields and defined its modules before the JDK asks.
     "jdk/internal/misc/CDS" {
         isDumpingClassList0 | isDumpingArchive0 | isSharingEnabled0 | needsClassInitBarrier0(_) => Ok(false);
         getCDSConfigStatus(_) => Ok(0);
         getRandomSeedForDumping(_) => Ok(0i64);
-        initializeFromArchive | logLambdaFormInvoker(_) => Ok(());
+        initializeFromArchive | defineArchivedModules | logLambdaFormInvoker(_) => Ok(());
     }
     "jdk/internal/misc/PreviewFeatures" {
         isPreviewEnabled(_) => Ok(settings().preview);

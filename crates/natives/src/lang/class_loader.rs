@@ -39,7 +39,7 @@ natives! {
             let hidden =
                 (flags & HIDDEN != 0).then_some(HiddenClass { nest_host, strong: flags & STRONG != 0, class_data });
             let source = lookup.binary_name();
-            let source = ClassSource { bytes, name: None, protection_domain: domain, source: Some(&source), hidden };
+            let source = ClassSource { bytes, name: None, protection_domain: domain, source: Some(&source), hidden, trusted: false };
             let mirror = define(t, loader, name, source)?;
             let class = mirror.mirrored().class().expect("it was defined from a file");
             if initializes { t.initialize(class) } else { t.link(class) }.map(|()| mirror)

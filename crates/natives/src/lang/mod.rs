@@ -4,7 +4,7 @@ pub(crate) mod backtrace;
 pub(crate) mod caller;
 pub(crate) mod class;
 pub(crate) mod class_loader;
-mod module;
+pub(crate) mod module;
 mod null_pointer;
 mod object;
 mod stack_walker;

@@ -1,9 +1,12 @@
 //! `Module`: Java code tells the VM of each module, and of what it reads and exports.
 
+use std::sync::Arc;
+
 use tenon_classfile::dotted;
 use tenon_link::{Audience, Module};
 
 use super::class_loader::internal_name;
+use crate::image::modules as journal;
 use crate::prelude::*;
 
 natives! {
@@ -18,7 +21,9 @@ natives! {
         };
         addReads0(t, from: Handle, to: Option<Handle>) => {
             let to = to.map(|to| t.module(to));
-            Ok(t.module(from).add_reads(to.as_ref().map_or(Audience::AllUnnamed, Audience::Only)))
+            let (from, to) = (t.module(from), to.as_ref().map_or(Audience::AllUnnamed, Audience::Only));
+            from.add_reads(to);
+            Ok(journal::note_read(&from, to))
         };
         addExports0(t, from: Handle, package: Handle, to: Handle) => {
             export(t, from, package, Audience::Only(&t.module(to)))
@@ -29,15 +34,15 @@ natives! {
 }
 
 fn export(t: &Thread, from: Handle, package: Handle, to: Audience<'_>) -> Result {
-    t.module(from).add_export(&internal_name(t, package), to);
+    let (from, package) = (t.module(from), internal_name(t, package));
+    from.add_export(&package, to);
+    journal::note_export(&from, package, to);
     Ok(())
 }
 
 fn define(t: &mut Thread, object: Handle, is_open: bool, version: Option<String>, packages: Option<Handle>) -> Result {
     let name = t.non_null(get!(t, object, name).object()).map(|name| t.text(name))?;
     let loader = t.loader(get!(t, object, loader).object());
-    let module =
-        if name == "java.base" { vm().java_base.clone() } else { Module::named(name.clone(), version, is_open) };
     let names = packages.into_iter().flat_map(|array| (0..array.length()).map(move |index| (array, index)));
     let names: Vec<_> = names.filter_map(|(array, index)| Some(internal_name(t, array.element(t, index)?))).collect();
     // The bootstrap loader has classes before it has modules.
@@ -54,10 +59,26 @@ fn define(t: &mut Thread, object: Handle, is_open: bool, version: Option<String>
             format!("Package {} for module {name} is already in {place} defined to the class loader", dotted(package));
         return Err(t.throw_new("java/lang/IllegalStateException", message));
     }
-    for package in &names {
+    let module = install(t, object, is_open, version, names.iter().map(Vec::as_slice))?;
+    journal::note_definition(&module, object, is_open, names);
+    Ok(())
+}
+
+/// Makes the module that a `Module` object stands for, and gives it its packages.
+pub(crate) fn install<'a>(
+    t: &mut Thread,
+    object: Handle,
+    is_open: bool,
+    version: Option<String>,
+    packages: impl Iterator<Item = &'a [u8]>,
+) -> Result<Arc<Module>> {
+    let name = t.non_null(get!(t, object, name).object()).map(|name| t.text(name))?;
+    let loader = t.loader(get!(t, object, loader).object());
+    let module = if name == "java.base" { vm().java_base.clone() } else { Module::named(name, version, is_open) };
+    for package in packages {
         // Only a race with another layer's definition can fail here, and the first one stands.
         let _ = loader.assign_package(package, &module);
     }
     loader.register_module(t, &module, object);
-    Ok(())
+    Ok(module)
 }

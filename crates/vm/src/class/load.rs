@@ -26,6 +26,8 @@ pub struct ClassSource<'a> {
     pub source: Option<&'a str>,
     /// Set for a hidden class.
     pub hidden: Option<HiddenClass>,
+    /// Whether the VM wrote it, so that it is not verified.
+    pub trusted: bool,
 }
 
 /// A class that is about to be defined, as an agent is told of it.
@@ -273,7 +275,7 @@ impl Thread {
         own_owner: Option<Owner>,
     ) -> Result<Handle> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
-        let ClassSource { mut bytes, name, protection_domain, source, hidden } = source;
+        let ClassSource { mut bytes, name, protection_domain, source, hidden, trusted } = source;
         if hidden.is_none() && vm().natives.transforms() {
             let name = name.map_or_else(|| declared_name(&bytes), <[u8]>::to_vec);
             let module = &loader.module_of_package(package_of(&name));
@@ -296,7 +298,8 @@ impl Thread {
         let in_base = |name: &&[u8]| vm().jdk.image().module_of_package(package_of(name)) == Some("java.base");
         let module =
             name.filter(|_| loader.kind() == LoaderKind::Bootstrap).filter(in_base).map(|_| vm().java_base.clone());
-        let definition = Definition { bytes, name, module, hidden, origin: REQUESTED, ..Definition::default() };
+        let definition =
+            Definition { bytes, name, module, hidden, trusted, origin: REQUESTED, ..Definition::default() };
         let source = source.unwrap_or("__JVM_DefineClass__");
         let defined =
             self.linking_for(birth, |linking| traced_define(linking, loader, definition, Cause::Request, source));

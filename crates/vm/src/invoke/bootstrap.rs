@@ -17,13 +17,17 @@ impl Thread {
         Ok(self.call(method, &arguments(method))?.object())
     }
 
-    /// The `Class` object of a type that `from` names, which it must be able to access.
-    fn resolve_type(&mut self, from: ClassRef, descriptor: FieldType<'_>) -> Result<Handle> {
-        let resolved = match descriptor.class_name() {
+    /// A type that `from` names, which it must be able to access.
+    pub(super) fn accessible_type(&mut self, from: ClassRef, descriptor: FieldType<'_>) -> Result<Type> {
+        Ok(match descriptor.class_name() {
             Some(name) => RuntimeClass::of(&*self.linking(|linking| linking.resolve_class(from, name))?).into(),
             None => Type::Primitive(descriptor.letter()),
-        };
-        self.mirror(resolved)
+        })
+    }
+
+    /// The `Class` object of such a type.
+    fn resolve_type(&mut self, from: ClassRef, descriptor: FieldType<'_>) -> Result<Handle> {
+        self.accessible_type(from, descriptor).and_then(|resolved| self.mirror(resolved))
     }
 
     /// The `MethodType` that a descriptor means in `from`.
@@ -54,7 +58,10 @@ impl Thread {
     ) -> Result<Handle> {
         let (member, named) = self.resolve_named(from, reference)?;
         let is_field = member.tag == tenon_classfile::Tag::Fieldref;
-        if !is_field && named.is_interface() != (member.tag == tenon_classfile::Tag::InterfaceMethodref) {
+        // The JDK would word these two faults in its own way.
+        let misfits = |method: tenon_link::Method| method.is_static() != (kind == ReferenceKind::InvokeStatic);
+        let has_wrong_tag = named.is_interface() != (member.tag == tenon_classfile::Tag::InterfaceMethodref);
+        if !is_field && (has_wrong_tag || named.lookup_method(member.signature).is_some_and(misfits)) {
             self.resolve_method(from, reference, kind.opcode())?;
         }
         let [name, of] = self.name_and_type(from, member.signature)?;
@@ -134,6 +141,9 @@ impl Thread {
 
     /// Links an `invokedynamic` instruction.
     pub(crate) fn link_call_site(&mut self, from: ClassRef, index: PoolIndex) -> Result<Site> {
+        if let Some(site) = self.generate_site(from, index)? {
+            return Ok(site);
+        }
         self.link_site(from, index, false, |t, appendix| t.bootstrap(from, index, "linkCallSite", Some(appendix)))
     }
 

@@ -5,6 +5,7 @@ mod handle;
 mod string;
 mod value;
 
+pub(crate) use allocate::box_name;
 pub(crate) use handle::Locals;
 pub use handle::{Global, Handle};
 pub(crate) use string::Interned;
