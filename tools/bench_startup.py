@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times whole runs of short programs beside HotSpot's, and prints the table as Markdown.
 
-The two VMs take turns and must print the same. Each figure is a median. HotSpot has its default class-data archive unless
-the row says otherwise; from JDK 25 on, one row gives it an AOT cache trained on the same program.
+The two VMs take turns and must print the same. Each figure is a median. HotSpot has its default class-data archive
+unless the row says otherwise; from JDK 25 on, one row gives it an AOT cache trained on the same program.
 """
 
 import os
@@ -30,7 +30,7 @@ public class Unit{n} extends {parent} implements Comparable<Object> {{
     public void add{n}(String name) {{ if (!name.isEmpty()) {{ names{n}.add(name); total{n} += name.length(); }} }}
     public long sum{n}(int[] values) {{ long sum = total{n}; for (int it : values) sum += it * {n}L; return sum; }}
     public int parse{n}(String text) {{
-        try {{ return Integer.parseInt(text); }} catch (NumberFormatException e) {{ return SIZES.getOrDefault(text, {n}); }}
+        try {{ return Integer.parseInt(text); }} catch (NumberFormatException e) {{ return SIZES.get(text); }}
     }}
     public Collection<String> sorted{n}() {{ return names{n}.isEmpty() ? List.of() : new TreeSet<>(names{n}); }}
     @Override public int compareTo(Object other) {{ return toString().compareTo(other.toString()); }}

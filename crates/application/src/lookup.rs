@@ -61,7 +61,10 @@ impl Application {
         };
         Some(bytes.transpose()?.and_then(|bytes| {
             let (name, module, release) = (Some(name), Some(module.clone()), Some(self.jdk().feature()));
-            self.define(loader, Definition { bytes, name, module, trusted: true, release, ..Definition::default() })
+            self.define(
+                loader,
+                Definition { bytes: bytes.into(), name, module, trusted: true, release, ..Definition::default() },
+            )
         }))
     }
 
@@ -110,7 +113,7 @@ impl Application {
             let defer_members = self.purpose == Purpose::Verify;
             let class = self.define(
                 &realm.loader,
-                Definition { bytes, name, module, origin, defer_members, ..Definition::default() },
+                Definition { bytes: bytes.into(), name, module, origin, defer_members, ..Definition::default() },
             )?;
             note_defined(&class);
             Ok(class)

@@ -1,5 +1,6 @@
 //! The `ClassFile` structure (JVMS 4.1).
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::pool::Entry;
@@ -52,16 +53,21 @@ pub(crate) struct Index {
     pub(crate) bootstrap_methods: Vec<u32>,
 }
 
-/// A class file that passed the format checks. It owns its bytes and decodes them on demand.
+/// A class file that passed the format checks. It keeps its bytes and decodes them on demand.
 #[derive(Clone, Debug)]
 pub struct ClassFile {
-    bytes: Vec<u8>,
+    bytes: Cow<'static, [u8]>,
     index: Index,
 }
 
 impl ClassFile {
     /// Checks and indexes a class file. `expected_name` is the internal name that it was asked for by, if any.
-    pub fn parse(bytes: Vec<u8>, expected_name: Option<&[u8]>, rules: Rules) -> Result<Self, FormatError> {
+    pub fn parse(
+        bytes: impl Into<Cow<'static, [u8]>>,
+        expected_name: Option<&[u8]>,
+        rules: Rules,
+    ) -> Result<Self, FormatError> {
+        let bytes = bytes.into();
         let (index, verdict) = format::check(&bytes, expected_name, rules);
         verdict.map(|()| Self { bytes, index })
     }
@@ -72,7 +78,7 @@ impl ClassFile {
         if index.attributes == 0 {
             index.attributes = u32::MAX;
         }
-        (Self { bytes, index }, verdict.err())
+        (Self { bytes: bytes.into(), index }, verdict.err())
     }
 
     /// The whole file.
@@ -82,7 +88,7 @@ impl ClassFile {
 
     /// Gives the buffer back, for reuse.
     pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
+        self.bytes.into_owned()
     }
 
     /// The version.

@@ -1,5 +1,6 @@
 //! Derives a class from its file (JVMS 5.3.5).
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -22,7 +23,7 @@ pub const MAX_HIERARCHY_DEPTH: usize = 1000;
 #[derive(Debug, Default)]
 pub struct Definition<'a> {
     /// The file.
-    pub bytes: Vec<u8>,
+    pub bytes: Cow<'static, [u8]>,
     /// The name that the class must have, if one was asked for.
     pub name: Option<&'a [u8]>,
     /// Its module; by default, the one that the loader has given its package to.

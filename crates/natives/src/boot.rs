@@ -11,9 +11,9 @@ use crate::internal::signal;
 use crate::lang::thread_life;
 use crate::prelude::*;
 use crate::service::agent::{self, Occasion};
-use crate::{Launch, Settings, boot_path, image, jni, launch};
+use crate::{Launch, Settings, ahead, boot_path, image, jni, launch};
 
-/// The machine stack of the main thread. The process's first thread may have any size, so it only waits for signals.
+/// The machine stack of the main thread. The process's first thread may have any size, so it runs no program.
 const MAIN_STACK: usize = 8 << 20;
 pub(crate) const SYSTEM: &str = "java/lang/System";
 
@@ -40,8 +40,11 @@ pub fn run(jdk: Jdk, settings: Settings, launch: Launch) -> ! {
     signal::prepare();
     decline_huge_pages();
     raise_file_limit();
+    let (created, is_created) = std::sync::mpsc::sync_channel(1);
     let main = std::thread::Builder::new().stack_size(MAIN_STACK.max(settings.stack_size as usize)).spawn(move || {
         let t = create(jdk).unwrap_or_else(|reason| fail(&reason));
+        let _ = created.send(());
+        jni::library::open_core(vm().jdk.home()).unwrap_or_else(|reason| fail(&reason));
         if let Err(thrown) = t.scope(initialize) {
             let exception = t.catch(thrown);
             fail(&crate::lang::backtrace::report(t, exception));
@@ -53,7 +56,12 @@ pub fn run(jdk: Jdk, settings: Settings, launch: Launch) -> ! {
         exit(t, outcome.unwrap_or(1));
     });
     match main {
-        Ok(_) => signal::dispatch(),
+        Ok(_) => {
+            if ahead::is_wanted() && is_created.recv().is_ok() {
+                ahead::work();
+            }
+            signal::dispatch()
+        }
         Err(error) => fail(&format!("Could not start the main thread: {error}")),
     }
 }
@@ -67,6 +75,9 @@ pub(crate) fn fail(reason: &str) -> ! {
 /// Ends the process once the program has run.
 pub(crate) fn exit(t: &mut Thread, status: i32) -> ! {
     tenon_vm::observer().inspect(|observer| observer.exiting(t));
+    if settings().prints_touched_methods {
+        ahead::print_touched_methods();
+    }
     t.leave_java();
     halt(status)
 }
@@ -102,7 +113,6 @@ fn create(jdk: Jdk) -> std::result::Result<&'static mut Thread, String> {
             boot_path::append(module, path, jdk.feature()).map_err(|error| error.to_string())?;
         }
     }
-    jni::library::open_core(jdk.home())?;
     let options = Options {
         heap: HeapConfig {
             initial: settings.initial_heap as usize,

@@ -19,6 +19,11 @@ pub(crate) fn append(module: Option<&str>, path: &Path, release: u16) -> tenon_a
     Ok(())
 }
 
+/// Whether the bootstrap loader has only the JDK's image.
+pub(crate) fn is_empty() -> bool {
+    SOURCES.read().is_empty()
+}
+
 /// A class file and the path of its source.
 pub(crate) fn read(module: Option<&str>, name: &[u8]) -> Option<(Vec<u8>, String)> {
     SOURCES.read().iter().filter(|(patched, _)| patched.as_deref() == module).find_map(|(_, source)| {

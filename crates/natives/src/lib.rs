@@ -8,6 +8,7 @@
 #[macro_use]
 mod declare;
 
+mod ahead;
 mod boot;
 mod boot_path;
 mod foreign;

@@ -58,6 +58,8 @@ pub struct Settings {
     pub reduces_signals: bool,
     /// Whether a boot image is used, or made.
     pub uses_image: bool,
+    /// Whether the methods of `java.base` that have run are listed at the end.
+    pub prints_touched_methods: bool,
 }
 
 impl Default for Settings {
@@ -88,6 +90,7 @@ impl Default for Settings {
             heeds_container: true,
             reduces_signals: false,
             uses_image: true,
+            prints_touched_methods: false,
         }
     }
 }

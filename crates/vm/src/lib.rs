@@ -27,7 +27,7 @@ pub use class::{
 pub use exception::{Result, Thrown};
 pub use native::{Arguments, FromArgument, IntoNative, Native, Natives};
 pub use object::{Global, Handle, Value};
-pub use observe::{Observer, observe, observer, start_trace, take_trace};
+pub use observe::{Observer, is_tracing, observe, observer, start_trace, take_trace};
 pub use tenon_heap::{ARRAY_BASE, Config as HeapConfig, Plain, Usage};
 pub use thread::{Activation, Peer, Pinned, Status, Thread};
 pub use vm::{Known, Logging, Options, Vm, vm};

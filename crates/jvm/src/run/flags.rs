@@ -43,6 +43,7 @@ pub(super) fn apply(flag: &str, settings: &mut Settings, heap: &mut HeapLimits) 
         Some("ExitOnOutOfMemoryError" | "CrashOnOutOfMemoryError") => settings.exits_when_out_of_memory = is_on,
         Some("ShowCodeDetailsInExceptionMessages") => settings.explains_null_pointers = is_on,
         Some("DisableAttachMechanism") => settings.accepts_tools = !is_on,
+        Some("PrintTouchedMethodsAtExit") => settings.prints_touched_methods = is_on,
         Some("ShowHiddenFrames") => settings.shows_hidden_frames = is_on,
         Some("UseContainerSupport") => (settings.heeds_container, heap.ignores_container) = (is_on, !is_on),
         Some("ReduceSignalUsage") => settings.reduces_signals = is_on,

@@ -28,7 +28,12 @@ static EXPECTED: LazyLock<String> = LazyLock::new(|| outcome(&mut user(false, Pa
 fn user(is_tenon: bool, cache: &Path, options: &[&str]) -> Command {
     let mut command = java(is_tenon);
     command.current_dir(&FOLDERS[1]).env("TENON_CACHE", cache).env("PROBE", "user").env("TZ", "Asia/Tokyo");
-    command.args(is_tenon.then_some("-Xlog:cds")).args(["-Dp=user", "-Xmx200m", "-XX:ActiveProcessorCount=5"]);
+    // The archive of HotSpot 17 has copies of the constants of enums.
+    command.arg(if is_tenon { "-Xlog:cds" } else { "-Xshare:off" }).args([
+        "-Dp=user",
+        "-Xmx200m",
+        "-XX:ActiveProcessorCount=5",
+    ]);
     command.args(options).arg("Surroundings").stdin(Stdio::null());
     command
 }
@@ -51,8 +56,12 @@ fn files(cache: &Path) -> Vec<PathBuf> {
     fs::read_dir(cache).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
+fn empty_cache() -> TempDir {
+    tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir().unwrap()
+}
+
 fn filled_cache() -> (TempDir, PathBuf) {
-    let cache = tempfile::tempdir().unwrap();
+    let cache = empty_cache();
     assert_runs(cache.path(), "Made");
     let image = files(cache.path()).remove(0);
     (cache, image)
@@ -60,7 +69,7 @@ fn filled_cache() -> (TempDir, PathBuf) {
 
 #[test]
 fn nothing_of_the_making_run_is_kept() {
-    let cache = tempfile::tempdir().unwrap();
+    let cache = empty_cache();
     let mut maker = java(true);
     maker.current_dir(&FOLDERS[0]).env("TENON_CACHE", cache.path()).env("PROBE", "maker-secret");
     maker
@@ -100,7 +109,7 @@ fn options_use_the_image_or_boot_afresh() {
         assert!(actual.0.contains(logged), "{options:?}: {}", actual.0);
         assert_eq!(actual.1, expected.1, "{options:?}");
     }
-    let empty = tempfile::tempdir().unwrap();
+    let empty = empty_cache();
     outcome(&mut user(true, empty.path(), &["--add-opens=java.base/java.lang=ALL-UNNAMED"]));
     assert!(files(empty.path()).is_empty());
 }
@@ -132,7 +141,7 @@ fn an_unusable_folder_is_left_alone() {
 
 #[test]
 fn racing_processes_agree_and_the_folder_stays_bounded() {
-    let cache = tempfile::tempdir().unwrap();
+    let cache = empty_cache();
     (0..40).for_each(|number| fs::write(cache.path().join(format!("boot-{number}")), "stale").unwrap());
     fs::write(cache.path().join("notes"), "not Tenon's").unwrap();
     std::thread::scope(|scope| (0..20).for_each(|_| _ = scope.spawn(|| assert_runs(cache.path(), "boot image"))));

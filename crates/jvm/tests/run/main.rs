@@ -1,6 +1,7 @@
 //! `tenon run`, beside the HotSpot of the same JDK.
 #![cfg(vm)]
 
+mod class_path;
 mod coverage;
 mod image;
 mod launcher;

@@ -36,15 +36,23 @@ const PORTABLE: [&str; 19] = [
     "jdk/internal/module/",
 ];
 
-/// The value of each `static final` field of the bootstrap loader's classes, with the first such field.
+/// The classes whose variables may hold a part of the graph: the JDK sets them again, or they are only caches.
+const FORGETFUL: [&str; 3] = ["java/lang/System", "jdk/internal/loader/Archived", "jdk/internal/module/"];
+
+/// Whether the field is set once, by its class's initializer. The JDK leaves `final` off the empty layer and configuration.
+fn is_constant(field: &Field) -> bool {
+    field.flags().contains(FieldFlags::FINAL) || field.name().starts_with(b"EMPTY_")
+}
+
+/// The value of each static field of the bootstrap loader's classes whose identity may matter, with the first such field.
 fn constants(t: &Thread) -> HashMap<Ref, Field> {
     let mut classes = vm().linker.bootstrap().classes();
     classes.sort_unstable_by_key(|class| class.id());
     let mut constants = HashMap::new();
     for class in classes.iter().map(|class| RuntimeClass::of(class)) {
         let Some(mirror) = class.existing_mirror() else { continue };
-        let is_constant = |field: &Field| field.flags().contains(FieldFlags::STATIC | FieldFlags::FINAL);
-        for field in class.fields().filter(is_constant).filter(Field::is_reference) {
+        let matters = |field: &Field| is_constant(field) || !starts_with_any(class.name(), &FORGETFUL);
+        for field in class.fields().filter(|field| field.is_static() && field.is_reference()).filter(matters) {
             if let Some(value) = mirror.get_object(t, RuntimeClass::offset_of(&field)) {
                 constants.entry(value.raw()).or_insert(field);
             }
@@ -115,6 +123,9 @@ impl Capture<'_> {
             return Ok(Node::Text(t.modified_utf8(object).into()));
         }
         if let Some(field) = self.constants.get(&object.raw()).cloned() {
+            if !is_constant(&field) {
+                return Err(format!("the module graph shares an object with {field}"));
+            }
             return Ok(Node::Constant { class: self.class(RuntimeClass::of(&field.class)), field: field.index });
         }
         if of == vm().known().byte_array {

@@ -6,6 +6,7 @@ use tenon_classfile::text;
 use tenon_vm::{ClassSource, HiddenClass};
 
 use super::class::nest_host;
+use super::class_path;
 use crate::boot_path;
 use crate::prelude::*;
 
@@ -50,8 +51,12 @@ natives! {
             class.map(|class| t.mirror(class)).transpose()
         };
         findLoadedClass0(t, this: Handle, name: Nullable) => {
-            let class = name.and_then(|name| t.loader(Some(this)).find(&internal_name(t, name)));
-            class.map(|class| t.mirror(RuntimeClass::of(&class))).transpose()
+            let Some(name) = name.map(|name| internal_name(t, name)) else { return Ok(None) };
+            let loader = t.loader(Some(this));
+            match loader.find(&name) {
+                Some(class) => t.mirror(RuntimeClass::of(&class)).map(Some),
+                None => Ok(class_path::load(t, &loader, &name)),
+            }
         };
         retrieveDirectives(t) => assertion_directives(t);
     }
@@ -96,12 +101,14 @@ pub(crate) fn define(t: &mut Thread, loader: Nullable, name: Nullable, source: C
 
 fn define_plain(t: &mut Thread, bytes: Vec<u8>, [loader, name, domain, source]: [Nullable; 4]) -> Result<Handle> {
     let source = source.map(|source| t.text(source));
-    define(
+    let mirror = define(
         t,
         loader,
         name,
         ClassSource { bytes, protection_domain: domain, source: source.as_deref(), ..Default::default() },
-    )
+    )?;
+    mirror.mirrored().class().and_then(|class| class_path::note(t, class, source.as_deref()));
+    Ok(mirror)
 }
 
 fn assertion_directives(t: &mut Thread) -> Result<Handle> {

@@ -1,5 +1,6 @@
 //! Loading and defining classes: the VM's answers to the linker (JVMS 5.3.1, 5.3.2).
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -103,7 +104,7 @@ fn traced_define(
 }
 
 /// A class file of the bootstrap loader, with its module and source.
-type BootFile = (Vec<u8>, Arc<Module>, String);
+type BootFile = (Cow<'static, [u8]>, Arc<Module>, String);
 
 fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<BootFile>> {
     let (vm, package) = (vm(), package_of(name));
@@ -112,7 +113,7 @@ fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<BootFile>> {
         _ => vm.linker.bootstrap().module_of_package(package),
     };
     if let Some((bytes, source)) = vm.natives.boot_class(module.name(), name) {
-        return Ok(Some((bytes, module, source)));
+        return Ok(Some((bytes.into(), module, source)));
     }
     let Some(module_name) = module.name() else { return Ok(None) };
     let bytes = vm
@@ -120,7 +121,7 @@ fn find_boot_file(name: &[u8]) -> tenon_link::Result<Option<BootFile>> {
         .image()
         .read(module_name, &[name, b".class"].concat())
         .map_err(|error| Fault::Refused(error.to_string()))?;
-    Ok(bytes.map(|bytes| (bytes.into_owned(), module.clone(), format!("jrt:/{module_name}"))))
+    Ok(bytes.map(|bytes| (bytes, module.clone(), format!("jrt:/{module_name}"))))
 }
 
 fn load_boot_class(
@@ -133,7 +134,7 @@ fn load_boot_class(
     let (mut bytes, module, source) = find_boot_file(name)?.ok_or_else(|| LinkError::not_found(name, loader, None))?;
     if vm().natives.transforms() {
         let loading = Loading { loader, module: &module, name, protection_domain: None };
-        t.scope(|t| vm().natives.transform(t, &loading, &mut bytes));
+        t.scope(|t| vm().natives.transform(t, &loading, bytes.to_mut()));
     }
     let definition = Definition {
         bytes,
@@ -239,6 +240,12 @@ impl Thread {
         self.load_class(&vm().loaders.bootstrap, name.as_bytes())
     }
 
+    /// Loads a class of the bootstrap loader if that can be done, and throws nothing.
+    pub fn peek_system_class(&mut self, name: &str) -> Option<ClassRef> {
+        let class = self.try_linking(|linking| linking.load(&vm().loaders.bootstrap, name.as_bytes(), Cause::Request));
+        class.ok().map(|class| RuntimeClass::of(&class))
+    }
+
     /// Loads a class as `Class.forName` does. A loader's `ClassNotFoundException` is thrown as it is; `None` means that
     /// there is no such class and nothing was thrown.
     pub fn find_class(&mut self, loader: &RuntimeLoader, name: &[u8]) -> Result<Option<ClassRef>> {
@@ -298,8 +305,15 @@ impl Thread {
         let in_base = |name: &&[u8]| vm().jdk.image().module_of_package(package_of(name)) == Some("java.base");
         let module =
             name.filter(|_| loader.kind() == LoaderKind::Bootstrap).filter(in_base).map(|_| vm().java_base.clone());
-        let definition =
-            Definition { bytes, name, module, hidden, trusted, origin: REQUESTED, ..Definition::default() };
+        let definition = Definition {
+            bytes: bytes.into(),
+            name,
+            module,
+            hidden,
+            trusted,
+            origin: REQUESTED,
+            ..Definition::default()
+        };
         let source = source.unwrap_or("__JVM_DefineClass__");
         let defined =
             self.linking_for(birth, |linking| traced_define(linking, loader, definition, Cause::Request, source));

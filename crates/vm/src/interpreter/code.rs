@@ -139,6 +139,11 @@ impl Drop for Entry {
 }
 
 impl RuntimeMethod {
+    /// Whether it has been translated, as it is at its first call.
+    pub fn is_translated(&self) -> bool {
+        self.entry.code().is_some()
+    }
+
     /// Binds a native method to code, or with `None` makes it look for code again, as JNI's `RegisterNatives` does.
     pub fn set_native(&self, native: Option<Native>) {
         let mut bindings = self.entry.bindings.lock();
@@ -152,6 +157,13 @@ impl Thread {
     #[inline]
     pub(crate) fn code_of(&mut self, method: MethodRef) -> Result<&'static Code> {
         method.entry.code().map_or_else(|| self.translate(method), Ok)
+    }
+
+    /// Translates a method of the JDK ahead of its first call. None of those is too large, so nothing is thrown.
+    pub fn translate_ahead(&mut self, method: MethodRef) {
+        if !method.is_abstract() && self.code_of(method).is_err() {
+            self.take_exception();
+        }
     }
 
     fn translate(&mut self, method: MethodRef) -> Result<&'static Code> {

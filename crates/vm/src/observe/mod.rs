@@ -6,7 +6,7 @@ pub(crate) mod record;
 
 use std::sync::OnceLock;
 
-pub use record::{start_trace, take_trace};
+pub use record::{is_tracing, start_trace, take_trace};
 use tenon_trace::Waiter;
 
 use crate::{Handle, Thread};

@@ -55,6 +55,11 @@ pub fn start_trace(complete: bool) {
     IS_ON.store(true, Relaxed);
 }
 
+/// Whether steps are being recorded.
+pub fn is_tracing() -> bool {
+    IS_ON.load(Relaxed)
+}
+
 /// Ends the recording, and gives it.
 pub fn take_trace() -> Option<Trace> {
     let Recorder { trace, .. } = RECORDER.lock().take()?;
