@@ -61,6 +61,9 @@ fn constants(t: &Thread) -> HashMap<Ref, Field> {
     constants
 }
 
+/// The offset of a field, unless it is renewed, and the first letter of its descriptor.
+type Place = (Option<usize>, u8);
+
 struct Capture<'t> {
     /// Borrowed throughout, so that nothing moves.
     t: &'t Thread,
@@ -68,8 +71,8 @@ struct Capture<'t> {
     constants: HashMap<Ref, Field>,
     objects: Vec<Handle>,
     indexes: HashMap<Ref, NodeIndex>,
-    /// The classes of the graph, each with the offset and type of its fields; a renewed field has no offset.
-    classes: Vec<(ClassRef, Vec<(Option<usize>, u8)>)>,
+    /// The classes of the graph, each with its instances' fields.
+    classes: Vec<(ClassRef, Vec<Place>)>,
 }
 
 /// The graph whose first nodes are `roots`. What the first `archives` of them hold is copied even if it is a constant.
