@@ -6,13 +6,19 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use crate::memory::ADDRESS_LIMIT;
 
-const SHIFT: usize = 9;
+/// The logarithm of the bytes that one card stands for.
+pub const SHIFT: usize = 9;
 /// The bytes of heap that one card stands for.
 pub(crate) const CARD: usize = 1 << SHIFT;
 const COUNT: usize = ADDRESS_LIMIT >> SHIFT;
 
 /// One byte for each card of the address space that references can name, so the barrier needs no base and no test.
 static TABLE: [AtomicU64; COUNT / 8] = [const { AtomicU64::new(0) }; COUNT / 8];
+
+/// The table's address. Code that stores a reference stores 1 there, at the field's address shifted by [`SHIFT`].
+pub fn table() -> usize {
+    TABLE.as_ptr().expose_provenance()
+}
 
 #[inline(always)]
 fn card(address: usize) -> &'static AtomicU8 {

@@ -44,6 +44,11 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// The offset of the address of its next object.
+    pub const TOP: usize = std::mem::offset_of!(Buffer, top);
+    /// The offset of the address at which it ends.
+    pub const END: usize = std::mem::offset_of!(Buffer, end);
+
     /// Takes `size` zeroed bytes, a multiple of 8, if the buffer has them.
     #[inline(always)]
     pub fn allocate(&mut self, size: usize) -> Option<Ref> {

@@ -6,7 +6,7 @@
 //! a source of roots: stopping them is the caller's job.
 #![cfg(all(target_os = "linux", target_pointer_width = "64", target_endian = "little"))]
 
-mod cards;
+pub mod cards;
 mod heap;
 mod image;
 mod major;
@@ -21,6 +21,6 @@ mod spaces;
 
 pub use heap::{Buffer, Collected, Config, Goal, Heap, Usage};
 pub use memory::Mapping;
-pub use object::{ARRAY_BASE, HEADER_SIZE, Plain, Ref, Slot, array_size, status};
+pub use object::{ARRAY_BASE, HEADER_SIZE, LENGTH, Plain, Ref, Slot, array_size, status};
 pub use roots::{Owner, Root, Strength, Visitor};
 pub use shape::{Kind, Reachability, ReferenceFields, Shape, Statics};

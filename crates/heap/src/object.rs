@@ -12,7 +12,8 @@ use crate::cards;
 pub const HEADER_SIZE: usize = 8;
 /// The offset of an array's first element.
 pub const ARRAY_BASE: usize = 16;
-const LENGTH: usize = 8;
+/// The offset of an array's length.
+pub const LENGTH: usize = 8;
 /// Stands in the class word of an object that has been copied; the status word then says where to.
 const FORWARDED: u32 = u32::MAX;
 

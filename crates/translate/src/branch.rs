@@ -190,7 +190,7 @@ impl<'a> Translator<'a> {
         let first = self.switches.len();
         for (key, target) in std::iter::once((0, switch.default())).chain(switch.cases()) {
             let jump = self.reach(target)? as i32;
-            self.switches.push(Case { key, jump });
+            self.switches.push(Case { key, jump, count: 0 });
         }
         let cases = &mut self.switches[first + 1..];
         cases.sort_by_key(|case| case.key);

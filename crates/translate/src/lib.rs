@@ -69,6 +69,8 @@ pub struct Case {
     pub key: i32,
     /// The distance from the switch to the target, in instructions.
     pub jump: i32,
+    /// How often the interpreter has taken it.
+    pub count: u32,
 }
 
 /// Why a method cannot be translated. Only the first two can happen to verified code.

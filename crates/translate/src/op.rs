@@ -6,8 +6,12 @@ pub type Register = u16;
 /// One instruction. Unless its [`Op`] says otherwise, it computes `a` from `b` and `c`, or from `b` and the operand.
 ///
 /// A branch has the distance to its target, in bytes, in the operand's low half and any constant in the high.
+///
+/// The interpreter keeps what it sees in the profile. A branch counts how often it was taken, and how often not. A jump
+/// back counts its rounds, up to a limit. A selecting call, a cast and a store of a reference have the ids of the first
+/// two classes that the receiver, the object or the array had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C, align(16))]
+#[repr(C)]
 #[allow(missing_docs, reason = "the fields are explained once, above")]
 pub struct Instruction {
     pub op: Op,
@@ -15,12 +19,23 @@ pub struct Instruction {
     pub b: Register,
     pub c: Register,
     pub operand: u64,
+    pub profile: [u32; 2],
 }
 
 impl Instruction {
+    /// In a profile, stands for null as a class's id would.
+    pub const NULL_CLASS: u32 = u32::MAX - 1;
+    /// In a profile, replaces the second class when there has been a third.
+    pub const MANY_CLASSES: u32 = u32::MAX;
+
     /// An instruction with these registers and operand.
     pub const fn new(op: Op, [a, b, c]: [Register; 3], operand: u64) -> Instruction {
-        Instruction { op, a, b, c, operand }
+        Instruction { op, a, b, c, operand, profile: [0; 2] }
+    }
+
+    /// Where it goes if it is a branch or a jump, and stands at `index`.
+    pub fn target(&self, index: u32) -> u32 {
+        index.wrapping_add_signed(self.operand as i32 / size_of::<Instruction>() as i32)
     }
 }
 
@@ -119,4 +134,12 @@ pub enum Op {
     InvokeBasic,
     // `MethodHandle.linkToStatic` and its kin: the last argument names the method.
     LinkToStatic, LinkToSpecial, LinkToSelected,
+}
+
+impl Op {
+    /// Whether it is a jump back, or stands before a branch back.
+    pub fn closes_loop(self) -> bool {
+        use Op::*;
+        matches!(self, Poll | Loop | IncLoop | IncLoopLt | IncLoopLtImm | IncLoopLtLength)
+    }
 }

@@ -1,4 +1,4 @@
-//! The core of the JVM: run-time classes, objects, threads, monitors and the interpreter.
+//! The core of the JVM: run-time classes, objects, threads, monitors, the interpreter and the frames of compiled code.
 //!
 //! A process has one [`Vm`]. Nearly every operation is a method of the current [`Thread`]:
 //!
@@ -11,6 +11,7 @@
 
 mod call;
 mod class;
+pub mod compiled;
 mod exception;
 mod interpreter;
 mod intrinsics;

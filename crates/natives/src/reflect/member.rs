@@ -5,7 +5,7 @@ use tenon_classfile::{Attributes, ClassFile, FieldFlags, MethodFlags, PoolIndex,
 use tenon_link::Field;
 use tenon_vm::RuntimeMethod;
 
-use crate::lang::class::{file_of, is_record, mirrors, resolve, with_file};
+use crate::lang::class::{file_of, mirrors, resolve, with_file};
 use crate::prelude::*;
 
 const ANNOTATIONS: &[u8] = b"RuntimeVisibleAnnotations";
@@ -95,14 +95,13 @@ fn type_mirror(t: &mut Thread, from: ClassRef, descriptor: &[u8]) -> Result<Hand
 pub(crate) fn reflect_field(t: &mut Thread, field: &Field) -> Result<Handle> {
     let (holder, (file, attributes)) = (RuntimeClass::of(&field.class), field_attributes(field));
     let object = t.system_class(FIELD).and_then(|class| t.new_instance(class))?;
-    let is_fixed = field.is_static() || holder.is_hidden() || is_record(holder.into());
     set!(object,
         clazz: t.mirror(holder)?,
         slot: field.index,
         name: t.intern_modified_utf8(field.name())?,
         type: type_mirror(t, holder, field.descriptor())?,
         modifiers: field.flags().bits(),
-        trustedFinal: is_fixed && field.flags().contains(FieldFlags::FINAL),
+        trustedFinal: RuntimeClass::is_trusted_final(field),
         signature: signature(t, file, attributes.clone())?,
         annotations: attribute_bytes(t, attributes, ANNOTATIONS)?,
     );

@@ -1,6 +1,6 @@
 //! Virtual and interface calls: each class's tables, filled in as methods are first selected (JVMS 5.4.6).
 
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
@@ -13,7 +13,7 @@ use crate::{ClassRef, MethodRef, Result, RuntimeClass, RuntimeMethod, Thread};
 
 /// How a call finds the method to run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Dispatch {
+pub enum Dispatch {
     /// It is the resolved method.
     Direct,
     /// By a slot of the virtual table.
@@ -23,15 +23,18 @@ pub(crate) enum Dispatch {
 }
 
 #[derive(Default)]
-struct Selected {
+pub(crate) struct Selected {
     /// 0 while the entry is free.
-    selector: AtomicU32,
-    method: AtomicPtr<RuntimeMethod>,
+    pub selector: AtomicU32,
+    pub method: AtomicPtr<RuntimeMethod>,
 }
 
 /// An open-addressed table that is never more than half full.
-struct Selections {
+pub(crate) struct Selections {
     entries: Box<[Selected]>,
+    /// For machine code: the address of the entries, and their number less one.
+    pub first: usize,
+    pub mask: usize,
     /// The table that this one replaced, which another thread may still be reading.
     _outgrown: Option<Box<Selections>>,
 }
@@ -48,7 +51,9 @@ struct Writer {
 #[derive(Default)]
 pub(crate) struct Tables {
     virtuals: OnceLock<Box<[AtomicPtr<RuntimeMethod>]>>,
-    selections: AtomicPtr<Selections>,
+    /// For machine code: the first of `virtuals`, or null.
+    pub slots: AtomicPtr<AtomicPtr<RuntimeMethod>>,
+    pub selections: AtomicPtr<Selections>,
     writer: Mutex<Writer>,
 }
 
@@ -83,8 +88,8 @@ impl Selections {
 impl Tables {
     #[inline(always)]
     pub fn by_slot(&self, slot: u32) -> Option<MethodRef> {
-        // SAFETY: a class keeps its supertypes, and so their methods, alive.
-        unsafe { self.virtuals.get()?.get(slot as usize)?.load(Acquire).as_ref() }
+        // SAFETY: a verified call's slot is in its receiver's table. A class keeps its supertypes' methods alive.
+        unsafe { NonNull::new(self.slots.load(Acquire))?.add(slot as usize).as_ref().load(Acquire).as_ref() }
     }
 
     #[inline(always)]
@@ -109,8 +114,9 @@ impl Tables {
         let writer = &mut *self.writer.lock();
         writer.count += 1;
         if writer.selections.as_ref().is_none_or(|table| table.entries.len() < 2 * writer.count) {
-            let entries = (0..(4 * writer.count).next_power_of_two()).map(|_| Selected::default()).collect();
-            let grown = Box::new(Selections { entries, _outgrown: writer.selections.take() });
+            let entries: Box<[_]> = (0..(4 * writer.count).next_power_of_two()).map(|_| Selected::default()).collect();
+            let (first, mask) = (entries.as_ptr().expose_provenance(), entries.len() - 1);
+            let grown = Box::new(Selections { entries, first, mask, _outgrown: writer.selections.take() });
             for entry in
                 grown._outgrown.iter().flat_map(|old| &old.entries).filter(|entry| entry.selector.load(Relaxed) != 0)
             {
@@ -178,7 +184,9 @@ impl Thread {
             Dispatch::Interface(selector) => receiver.tables.record(selector, pointer),
             Dispatch::Virtual(slot) => {
                 let empty = || receiver.virtual_table().slots().iter().map(|_| AtomicPtr::new(null_mut())).collect();
-                receiver.tables.virtuals.get_or_init(empty)[slot as usize].store(pointer, Release);
+                let slots = receiver.tables.virtuals.get_or_init(empty);
+                receiver.tables.slots.store(slots.as_ptr().cast_mut(), Release);
+                slots[slot as usize].store(pointer, Release);
             }
         }
         Ok(method)

@@ -72,6 +72,7 @@ impl Thread {
     fn initialize_now(&mut self, class: ClassRef) -> Result {
         self.link(class)?;
         self.mirror(class)?;
+        self.admit(class);
         let (lock, me) = (&class.initialization, InitState::Running(self.peer.id()));
         loop {
             let mut state = lock.state.lock();

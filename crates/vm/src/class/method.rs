@@ -36,6 +36,7 @@ struct Directives {
     hidden: bool,
     caller_sensitive: bool,
     lambda_form: bool,
+    inline: Option<bool>,
 }
 
 impl Deref for RuntimeMethod {
@@ -116,6 +117,9 @@ impl RuntimeMethod {
                         b"Ljdk/internal/vm/annotation/Hidden;" => directives.hidden = true,
                         b"Ljdk/internal/reflect/CallerSensitive;" => directives.caller_sensitive = true,
                         b"Ljava/lang/invoke/LambdaForm$Compiled;" => directives.lambda_form = true,
+                        b"Ljdk/internal/vm/annotation/ForceInline;" => directives.inline = Some(true),
+                        b"Ljdk/internal/vm/annotation/DontInline;" => directives.inline = Some(false),
+
                         _ => {}
                     }
                 }
@@ -137,5 +141,19 @@ impl RuntimeMethod {
     /// Whether it is part of a method handle's machinery, which a search for the caller skips.
     pub fn is_lambda_form(&self) -> bool {
         self.directives().lambda_form
+    }
+
+    /// Whether the JDK asks that a compiler always inline it, or never.
+    pub fn inlining(&self) -> Option<bool> {
+        self.directives().inline
+    }
+}
+
+impl RuntimeClass {
+    /// Whether the JDK marks one of its fields `@Stable`.
+    pub(crate) fn is_stable(&self, field: &tenon_link::Field) -> bool {
+        let Some(file) = self.class_file.as_ref().filter(|_| self.is_privileged()) else { return false };
+        let annotations = Annotation::visible(file.field_attributes(&file.fields()[usize::from(field.index)]));
+        annotations.iter().any(|it| file.pool().utf8(it.descriptor) == b"Ljdk/internal/vm/annotation/Stable;")
     }
 }

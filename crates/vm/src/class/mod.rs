@@ -9,7 +9,8 @@ mod mirror;
 mod redefine;
 mod runtime;
 
-pub(crate) use dispatch::Dispatch;
+pub use dispatch::Dispatch;
+pub(crate) use dispatch::{Selected, Selections, Tables};
 pub use initialize::InitState;
 pub use load::{ClassSource, HiddenClass, Loading};
 pub(crate) use loader::Loaders;
@@ -17,4 +18,5 @@ pub use loader::RuntimeLoader;
 pub use method::{MethodRef, RuntimeMethod};
 pub(crate) use mirror::MirrorFields;
 pub use mirror::Type;
+pub(crate) use runtime::TABLE as CLASS_TABLE;
 pub use runtime::{ClassRef, RuntimeClass};

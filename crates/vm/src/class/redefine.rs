@@ -61,7 +61,10 @@ impl Thread {
         let pairs = (0..class.method_count()).map(|index| (class.runtime_method(index), version.runtime_method(index)));
         let pairs: Vec<_> = pairs.filter(|(_, new)| new.bytecode().is_some()).collect();
         pairs.iter().try_for_each(|&(_, new)| self.code_of(new).map(drop))?;
-        self.stop_world(|_, _| pairs.iter().for_each(|(old, new)| old.entry.swap_code(&new.entry)));
+        self.stop_world(|_, _| {
+            crate::compiled::invalidate_all();
+            pairs.iter().for_each(|(old, new)| old.entry.swap_code(&new.entry));
+        });
         Ok(())
     }
 }

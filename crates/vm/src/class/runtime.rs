@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
-use tenon_classfile::{ClassFile, Opcode, Signature};
+use tenon_classfile::{ClassFile, FieldFlags, Opcode, Signature};
 use tenon_heap::{Kind, Owner, Reachability, Ref, ReferenceFields, Root, Shape, Statics, Strength};
 use tenon_link::{Class, Component, Field, LoaderKind};
 
@@ -22,7 +22,8 @@ pub type ClassRef = &'static RuntimeClass;
 
 /// The most classes that can be loaded at one time.
 const MAX_CLASSES: usize = 1 << 22;
-static TABLE: [AtomicPtr<RuntimeClass>; MAX_CLASSES] = [const { AtomicPtr::new(std::ptr::null_mut()) }; MAX_CLASSES];
+pub(crate) static TABLE: [AtomicPtr<RuntimeClass>; MAX_CLASSES] =
+    [const { AtomicPtr::new(std::ptr::null_mut()) }; MAX_CLASSES];
 
 /// How many superclasses a class lists, for subclass tests in constant time.
 const DISPLAY: usize = 8;
@@ -31,14 +32,14 @@ const DISPLAY: usize = 8;
 pub struct RuntimeClass {
     pub(crate) number: u32,
     /// Where its subclasses list it in their `display`; `DISPLAY` if being its subtype takes more to decide.
-    display_index: u8,
+    pub(crate) display_index: u8,
     /// For an array class, the logarithm of an element's size.
     pub(crate) element_shift: Option<u8>,
     pub(crate) has_finalizer: bool,
     /// The bits that `bastore` keeps: one in an array of `boolean`.
     pub(crate) byte_mask: i8,
     /// The ids of its first superclasses, from `Object` down, and its own if there is room.
-    display: [u32; DISPLAY],
+    pub(crate) display: [u32; DISPLAY],
     /// A bit for the id, modulo 64, of each interface that it is or implements.
     interface_filter: u64,
     interface_numbers: Box<[u32]>,
@@ -101,6 +102,7 @@ impl RuntimeClass {
         let roots = objects.map(|object| object.map(|object| vm().heap.add_root(object.raw(), Strength::Owned(owner))));
         let created = Box::new(RuntimeClass::new(class, loader, owner, roots));
         TABLE[class.id().0 as usize].store(Box::into_raw(created), Release);
+        crate::compiled::class_created(RuntimeClass::of(class));
     }
 
     /// Makes a version of a class that has its `Class` object: the same class, with another file.
@@ -179,7 +181,7 @@ impl RuntimeClass {
         let state = TABLE[class.id().0 as usize].swap(std::ptr::null_mut(), Acquire);
         if !state.is_null() {
             // SAFETY: the pointer came from `create`, and the table held the only copy that is still in use.
-            drop(unsafe { Box::from_raw(state) });
+            crate::compiled::class_destroyed(&*unsafe { Box::from_raw(state) });
         }
     }
 
@@ -194,6 +196,30 @@ impl RuntimeClass {
     pub fn by_id(id: u32) -> Option<ClassRef> {
         // SAFETY: an entry is null or points to a live class.
         unsafe { TABLE.get(id as usize)?.load(Acquire).as_ref() }
+    }
+
+    /// The loaded class with this id, if it has an instance or a `Class` object.
+    pub(crate) fn with_instances(id: u32) -> Option<ClassRef> {
+        RuntimeClass::by_id(id).filter(|class| class.described.is_completed())
+    }
+
+    /// Whether `aastore` can put a value in an array.
+    ///
+    /// # Safety
+    /// Both are current, and the array is one of references.
+    #[inline(always)]
+    pub(crate) unsafe fn can_store(array: Ref, value: Ref) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let component = RuntimeClass::of_object(array).component_class.unwrap_unchecked();
+            value.is_null() || RuntimeClass::of_object(value).is_subtype(component)
+        }
+    }
+
+    /// Whether a field is final in a way that reflection cannot get round.
+    pub fn is_trusted_final(field: &Field) -> bool {
+        let is_record = field.class.super_class().is_some_and(|parent| parent.name() == b"java/lang/Record");
+        field.flags().contains(FieldFlags::FINAL) && (field.is_static() || field.class.is_hidden() || is_record)
     }
 
     /// The class of an object.

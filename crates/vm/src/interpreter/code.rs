@@ -1,112 +1,131 @@
 //! A method's translated code, which is made at its first call and rewritten in place as it runs.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU16, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
-use tenon_classfile::Pc;
-use tenon_translate::{Instruction, Op, Translation};
+use tenon_classfile::{MethodFlags, Pc};
+use tenon_translate::{Case, Handler, Instruction, Op, Translation};
+
+use super::{Ip, Registers};
+use crate::compiled::{Hotness, call_interpreter};
 
 use crate::intrinsics::{self, Intrinsic};
 use crate::{MethodRef, Native, Result, RuntimeMethod, Thread, vm};
 
-pub(crate) struct Code {
-    pub frame_bytes: usize,
-    /// The instructions, which have been taken out of `translation`.
+/// A method in register form, with its profile.
+pub struct Code {
+    pub(crate) frame_bytes: usize,
+    pub(crate) hotness: Hotness,
+    /// The instructions and the cases of switches, which have been taken out of `translation`.
     instructions: *mut [Instruction],
-    pub intrinsic: Option<Intrinsic>,
-    pub has_receiver: bool,
+    pub(super) switches: *mut [Case],
+    pub(crate) intrinsic: Option<Intrinsic>,
+    pub(crate) has_receiver: bool,
+    /// The method, in the version that the code was translated from.
     pub method: MethodRef,
+    /// All but the instructions and the cases of switches.
     pub translation: Translation,
 }
 
 impl Code {
     #[inline(always)]
-    pub fn start(&self) -> *const Instruction {
+    pub(crate) fn start(&self) -> *const Instruction {
         self.instructions.cast()
     }
 
-    pub fn index(&self, ip: *const Instruction) -> usize {
+    pub(crate) fn index(&self, ip: *const Instruction) -> usize {
         (ip.addr() - self.start().addr()) / size_of::<Instruction>()
     }
 
-    pub fn pc(&self, ip: *const Instruction) -> Pc {
+    pub(crate) fn pc(&self, ip: *const Instruction) -> Pc {
         self.translation.pc(self.index(ip))
     }
 
-    pub fn references(&self, ip: *const Instruction) -> impl Iterator<Item = usize> {
+    pub(crate) fn references(&self, ip: *const Instruction) -> impl Iterator<Item = usize> {
         self.translation.references(self.index(ip))
+    }
+
+    fn ip(&self, index: u32) -> Ip {
+        assert!((index as usize) < self.instructions.len());
+        Ip(self.start().wrapping_add(index as usize))
+    }
+
+    pub(crate) fn instruction(&self, index: u32) -> Instruction {
+        self.ip(index).read()
+    }
+
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = Instruction> {
+        (0..self.instructions.len() as u32).map(|index| self.instruction(index))
+    }
+
+    pub(crate) fn cases(&self) -> impl Iterator<Item = Case> {
+        // SAFETY: only a case's count changes, and any value of that will do.
+        (0..self.switches.len()).map(|index| unsafe { self.switches.cast::<Case>().add(index).read_volatile() })
+    }
+
+    /// How many instructions it has.
+    pub fn size(&self) -> usize {
+        self.instructions.len()
+    }
+
+    /// A number that grows whenever the interpreter sees something here for the first time.
+    pub(crate) fn knowledge(&self) -> u32 {
+        let facts = self.instructions().flat_map(|Instruction { op, profile: [first, second], .. }| {
+            let is_linked = !matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf | Op::Holder);
+            [is_linked, first != 0, second != 0 && !op.closes_loop(), second == Instruction::MANY_CLASSES]
+        });
+        let facts = facts.chain(self.cases().map(|case| case.count != 0)).chain([self.hotness.declined.load(Relaxed)]);
+        facts.filter(|&is_known| is_known).count() as u32
+    }
+
+    /// Makes each jump back to `entry` look for the loop's compiled code.
+    pub(crate) fn arm_loop(&self, entry: u32) {
+        for (index, edge) in (0..).zip(self.instructions()).filter(|(_, edge)| edge.op.closes_loop()) {
+            if entry == if edge.op == Op::Poll { index + 1 } else { edge.target(index) } {
+                self.ip(index).set_profile(1, 0);
+            }
+        }
+    }
+
+    /// The rows of the exception table that cover an instruction, in the order of search.
+    pub fn handlers_at(&self, index: u32) -> impl Iterator<Item = &Handler> {
+        let handlers = &self.translation.handlers;
+        handlers[handlers.partition_point(|row| row.end <= index)..].iter().take_while(move |row| row.start <= index)
+    }
+
+    /// Whether a frame at this instruction may catch an exception, or has a monitor to leave.
+    pub(crate) fn stops_exceptions(&self, index: u32) -> bool {
+        self.method.flags().contains(MethodFlags::SYNCHRONIZED) || self.handlers_at(index).next().is_some()
+    }
+
+    /// Whether the VM reads its local variables when it walks a stack, so that it has to be interpreted.
+    pub fn shows_locals(&self) -> bool {
+        matches!(self.method.name(), b"executePrivileged" | b"runWith") && self.method.holder.is_privileged()
+    }
+
+    /// The result of its intrinsic, unless it has none or that declines.
+    #[inline(always)]
+    pub(crate) fn try_intrinsic(&self, t: &mut Thread, arguments: Registers) -> Option<u64> {
+        let result = self.intrinsic?(t, arguments);
+        if result.is_none() {
+            self.hotness.declined.store(true, Relaxed);
+        }
+        result
     }
 }
 
 impl Drop for Code {
     fn drop(&mut self) {
-        // SAFETY: the pointer came from a box, and no frame runs the code.
-        drop(unsafe { Box::from_raw(self.instructions) });
+        // SAFETY: the pointers came from boxes, and no frame runs the code.
+        drop(unsafe { (Box::from_raw(self.instructions), Box::from_raw(self.switches)) });
     }
-}
-
-/// A pointer to an instruction of a method that is running.
-#[derive(Clone, Copy)]
-pub(super) struct Ip(pub *const Instruction);
-
-macro_rules! parts {
-    ($($name:ident: $type:ty = $atomic:ty[$offset:literal];)*) => {$(
-        #[inline(always)]
-        pub fn $name(self) -> $type {
-            // SAFETY: the part lies within the instruction, and is written only before `op` says that it is there.
-            unsafe { self.0.byte_add($offset).cast::<$atomic>().read() as $type }
-        }
-    )*};
-}
-
-impl Ip {
-    parts! {
-        a: usize = u16[2]; b: usize = u16[4]; c: usize = u16[6]; bc: usize = u32[4]; amount: i32 = i16[6];
-        operand: u64 = u64[8]; low: u32 = u32[8]; high: u32 = u32[12]; distance: isize = i32[8];
-        d: usize = u16[8]; e: usize = u16[10]; f: usize = u16[12];
-    }
-
-    #[inline(always)]
-    pub fn op(self) -> Op {
-        // SAFETY: an instruction starts with its `Op`, and only an `Op` is ever stored there.
-        unsafe { std::mem::transmute::<u16, Op>(AtomicU16::from_ptr(self.0.cast_mut().cast()).load(Acquire)) }
-    }
-
-    /// What the operand points to.
-    ///
-    /// # Safety
-    /// The instruction was quickened with the address of a `T`, which lives as long as the code.
-    #[inline(always)]
-    pub unsafe fn target<T>(self) -> &'static T {
-        // SAFETY: the caller's promise.
-        unsafe { &*std::ptr::with_exposed_provenance(self.operand() as usize) }
-    }
-
-    /// Replaces `Link` with a quickened form. Threads that race to do so write the same values.
-    pub fn quicken(self, op: Op, operand: u64) {
-        // SAFETY: the instruction is live, and a thread that sees the new `op` sees the operand.
-        unsafe {
-            AtomicU64::from_ptr(self.0.cast_mut().byte_add(8).cast()).store(operand, Relaxed);
-            AtomicU16::from_ptr(self.0.cast_mut().cast()).store(op as u16, Release);
-        }
-    }
-
-    /// Sets `b` and `c`, which the instruction does not use as registers, ahead of [`Ip::quicken`].
-    pub fn set_bc(self, value: u32) {
-        // SAFETY: as in `quicken`.
-        unsafe { AtomicU32::from_ptr(self.0.cast_mut().byte_add(4).cast()).store(value, Relaxed) }
-    }
-}
-
-/// The operand that [`Ip::target`] turns back into `target`.
-pub(super) fn address_of<T>(target: &T) -> u64 {
-    std::ptr::from_ref(target).expose_provenance() as u64
 }
 
 /// What runs when a method is called.
-#[derive(Default)]
 pub(crate) struct Entry {
+    /// What compiled code calls: the method's own compiled code, or the way into the interpreter.
+    pub machine: AtomicUsize,
     code: AtomicPtr<Code>,
     native: AtomicPtr<Native>,
     /// Every binding so far: one that has been replaced may still be running.
@@ -114,7 +133,32 @@ pub(crate) struct Entry {
     bindings: Mutex<Vec<Box<Native>>>,
 }
 
+fn interpreter_entry() -> usize {
+    (call_interpreter as *const ()).expose_provenance()
+}
+
+impl Default for Entry {
+    fn default() -> Entry {
+        let (code, native, bindings) = Default::default();
+        Entry { machine: AtomicUsize::new(interpreter_entry()), code, native, bindings }
+    }
+}
+
 impl Entry {
+    #[inline(always)]
+    pub fn machine(&self) -> usize {
+        self.machine.load(Acquire)
+    }
+
+    #[inline(always)]
+    pub fn is_compiled(&self) -> bool {
+        self.machine() != interpreter_entry()
+    }
+
+    pub fn set_machine(&self, address: Option<usize>) {
+        self.machine.store(address.unwrap_or_else(interpreter_entry), Release);
+    }
+
     #[inline(always)]
     pub fn code(&self) -> Option<&'static Code> {
         // SAFETY: the code lives as long as the method.
@@ -177,6 +221,8 @@ impl Thread {
         let instructions = Box::into_raw(std::mem::take(&mut translation.instructions));
         let code = Box::into_raw(Box::new(Code {
             frame_bytes: 8 * translation.registers,
+            hotness: Hotness::new(),
+            switches: Box::into_raw(std::mem::take(&mut translation.switches)),
             instructions,
             intrinsic,
             has_receiver: !method.is_static(),

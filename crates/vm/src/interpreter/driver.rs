@@ -3,17 +3,13 @@
 use std::ptr::NonNull;
 
 use tenon_classfile::descriptor::Kind;
-use tenon_translate::{Instruction, Op};
+use tenon_translate::Op;
 
-use super::code::Ip;
 use super::execute::{Exit, execute};
-use super::{Code, Registers};
+use super::{Code, Ip, Registers};
+use crate::compiled::Outcome;
 use crate::thread::Frame;
 use crate::{Arguments, Handle, MethodRef, Result, RuntimeClass, Thread, Thrown, Value};
-
-/// The code of a frame that stands for Rust: a call whose result goes to register 0, and the way out.
-static FROM_RUST: [Instruction; 2] =
-    [Instruction::new(Op::InvokeStatic, [0, 1, 1], 0), Instruction::new(Op::Leave, [0; 3], 0)];
 
 /// The instruction that the top frame has stopped at.
 #[derive(Clone, Copy)]
@@ -24,7 +20,7 @@ pub(super) struct Stop {
 }
 
 impl Thread {
-    pub(super) fn top(&mut self) -> &mut Frame {
+    pub(crate) fn top(&mut self) -> &mut Frame {
         // SAFETY: the stack always has a frame.
         unsafe { &mut *self.stack.top }
     }
@@ -36,12 +32,12 @@ impl Thread {
     }
 
     /// Pushes a frame, for whose registers [`Thread::make_room`] has found room.
-    fn push(&mut self, frame: Frame) {
+    pub(crate) fn push(&mut self, frame: Frame) {
         self.stack.top = self.stack.top.wrapping_add(1);
         *self.top() = frame;
     }
 
-    pub(super) fn pop(&mut self) {
+    pub(crate) fn pop(&mut self) {
         self.stack.top = self.stack.top.wrapping_sub(1);
     }
 
@@ -67,7 +63,7 @@ impl Thread {
     }
 
     /// Goes on after the instruction that the top frame has stopped at.
-    pub(super) fn advance(&mut self) {
+    pub(crate) fn advance(&mut self) {
         self.top().ip = self.top().ip.wrapping_add(1);
     }
 
@@ -86,13 +82,28 @@ impl Thread {
         }
         let own = self.free_registers();
         let code = self.make_room(method, own.from(1))?;
+        if code.hotness.count_call() {
+            self.note_hot(method, code);
+        }
         arguments.iter().fold(1, |index, argument| {
             own.set(index, argument.bits());
             index + argument.slots()
         });
-        self.push_rust_frame(own);
-        self.push(Frame { ip: code.start(), registers: own.from(1).0, code });
-        self.run_frames().map(|()| match (method.result, Kind::of(method.result)) {
+        self.push(Frame::for_rust(own));
+        let mut start = Ok(());
+        if method.entry.is_compiled() && self.has_room_for_compiled() {
+            match self.call_compiled(method, own.from(1)) {
+                (Outcome::Returned, result) => {
+                    own.set(0, result);
+                    self.advance();
+                }
+                (Outcome::Threw, _) => start = Err(Thrown),
+                (Outcome::Left, _) => {}
+            }
+        } else {
+            self.push(Frame { ip: code.start(), registers: own.from(1).0, code });
+        }
+        self.run_frames(start).map(|()| match (method.result, Kind::of(method.result)) {
             (b'V', _) => Value::Void,
             (_, Kind::Reference) => self.handle(own.get(0)).into(),
             (_, kind) => Value::primitive(kind, own.get(0)),
@@ -102,31 +113,30 @@ impl Thread {
     /// The first register that no frame uses.
     pub(crate) fn free_registers(&mut self) -> Registers {
         let top = *self.top();
-        Registers(top.registers).from(top.code().map_or(1, |code| code.translation.registers))
-    }
-
-    /// Pushes the frame that stands for Rust code about to call Java. It has one register, for the result.
-    pub(crate) fn push_rust_frame(&mut self, own: Registers) {
-        self.push(Frame { ip: FROM_RUST.as_ptr(), registers: own.0, code: std::ptr::null() });
+        Registers(top.registers)
+            .from(top.code().map_or(1 + usize::from(top.is_anchor()), |code| code.translation.registers))
     }
 
     /// Runs the frames above the topmost one that stands for Rust, and then pops that.
-    pub(crate) fn run_frames(&mut self) -> Result {
-        let outcome = self.run();
+    pub(crate) fn run_frames(&mut self, start: Result) -> Result {
+        let outcome = self.run(start);
         self.pop();
         outcome
     }
 
-    /// Runs until the top frame stands for Rust.
-    fn run(&mut self) -> Result {
+    /// Runs until the top frame stands for Rust or is an anchor, from an exception if `start` says so.
+    #[inline]
+    pub(crate) fn run(&mut self, start: Result) -> Result {
         let mark = self.handle_mark();
+        let mut outcome = start;
         loop {
+            let unwound = outcome.or_else(|thrown| self.unwind(thrown));
+            self.release_handles(mark);
+            unwound?;
             // SAFETY: the frame was pushed by `call` or left by the loop, and `resume` and `unwind` keep it consistent.
             let exit = unsafe { execute(self) };
             let Some(stop) = self.stop() else { return Ok(()) };
-            let outcome = self.resume(exit, stop).or_else(|thrown| self.unwind(thrown));
-            self.release_handles(mark);
-            outcome?;
+            outcome = self.resume(exit, stop);
         }
     }
 
@@ -146,10 +156,14 @@ impl Thread {
                 self.link_instruction(stop)?
             }
             Exit::Call(method) => _ = self.make_room(method, registers.from(ip.b()))?,
+            Exit::Hot(method) => self.code_of(method).map(|code| self.note_hot(method, code))?,
+            Exit::HotLoop(edge) => self.note_hot_loop(edge)?,
+            Exit::Threw => return Err(Thrown),
+            Exit::Replaced => {}
             Exit::Poll => self.poll(),
             Exit::Holder => {
                 let mirror = self.mirror_root(code.method.holder)?;
-                ip.quicken(Op::LoadRoot, super::code::address_of(mirror.slot()));
+                ip.quicken(Op::LoadRoot, super::ip::address_of(mirror.slot()));
             }
             Exit::MonitorEnter => {
                 // If the frames leave the stack instead, it is their entry that goes on, to its way out.

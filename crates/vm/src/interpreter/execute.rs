@@ -2,18 +2,19 @@
 
 use std::cmp::Ordering::{Greater, Less};
 use std::hint::{assert_unchecked, cold_path};
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use tenon_heap::{ARRAY_BASE, Plain, Ref, Slot, array_size};
 use tenon_translate::{Case, Op};
 
-use super::code::Ip;
 use super::field::Access;
-use super::{Code, Registers, Site, Word};
+use super::{Code, Instruction, Ip, Registers, Site, Word};
+use crate::compiled::Outcome;
 use crate::invoke::Offsets;
 use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread};
 
-const STEP: isize = size_of::<super::Instruction>() as isize;
+const STEP: isize = size_of::<Instruction>() as isize;
 
 /// Why the loop stopped. The instruction that it stopped at has had no effect.
 #[derive(Clone, Copy)]
@@ -22,6 +23,14 @@ pub(super) enum Exit {
     Link,
     /// The method has no code yet, the stack is full, or another thread asks this one to stop.
     Call(MethodRef),
+    /// The method has been called often enough for another look at whether to compile it.
+    Hot(MethodRef),
+    /// The same for this jump back, which has been made.
+    HotLoop(Ip),
+    /// Compiled code has thrown, and the top frame has the exception.
+    Threw,
+    /// Compiled code has left another frame on top.
+    Replaced,
     Poll,
     Native,
     Holder,
@@ -42,20 +51,16 @@ fn compare<T: PartialOrd>(x: T, y: T, unordered: std::cmp::Ordering) -> i32 {
     x.partial_cmp(&y).unwrap_or(unordered) as i32
 }
 
-/// The default case of the switch at `ip`, and the others.
+/// The cases of the switch at `ip` that follow its default.
 #[inline(always)]
-fn cases(code: &Code, ip: Ip) -> (&Case, &[Case]) {
-    // SAFETY: the translator put these cases there.
-    unsafe {
-        let default = code.translation.switches.as_ptr().add(ip.low() as usize);
-        (&*default, std::slice::from_raw_parts(default.add(1), ip.high() as usize))
-    }
+fn cases(code: &Code, ip: Ip) -> &[Case] {
+    // SAFETY: the translator put these cases there. Their keys never change.
+    unsafe { std::slice::from_raw_parts(code.switches.cast::<Case>().add(ip.low() as usize + 1), ip.high() as usize) }
 }
 
 #[inline(never)]
-fn look_up(code: &Code, ip: Ip, key: i32) -> i32 {
-    let (default, cases) = cases(code, ip);
-    cases.binary_search_by_key(&key, |case| case.key).map_or(default.jump, |index| cases[index].jump)
+fn look_up(code: &Code, ip: Ip, key: i32) -> usize {
+    cases(code, ip).binary_search_by_key(&key, |case| case.key).map_or(0, |index| index + 1)
 }
 
 /// Runs the thread's top frame, and those that it calls and returns to, until an instruction needs more than the loop.
@@ -66,7 +71,7 @@ fn look_up(code: &Code, ip: Ip, key: i32) -> i32 {
 #[rustfmt::skip]
 pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
     // SAFETY: verification guarantees the type of each register; quickening, the meaning of each operand. Every object
-    // is tested for null and every index against the length, and no reference moves while the loop runs.
+    // is tested for null and every index against the length, and no reference moves except in a call of compiled code.
     unsafe {
     let mut frame = t.stack.top;
     let mut ip = Ip((*frame).ip);
@@ -95,17 +100,42 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
         macro_rules! divide { ($type:ty, $operation:ident) => {
             binary!($type, |x, y| if y == 0 { exit!(Exit::DivisionByZero) } else { x.$operation(y) })
         } }
+        macro_rules! branch_if { ($condition:expr) => {{
+            if $condition { ip.tally(0); keep_branch(); jump!(ip.distance()) }
+            ip.tally(1);
+        }} }
         macro_rules! branch { ($type:ty, |$x:ident, $y:ident| $condition:expr) => {{
             let ($x, $y): ($type, $type) = (r.get(ip.a()), r.get(ip.b()));
-            if $condition { keep_branch(); jump!(ip.distance()) }
+            branch_if!($condition)
         }} }
+        // Case 0 is the default.
+        macro_rules! take_case { ($number:expr) => {{
+            let case = (*(*frame).code).switches.cast::<Case>().add(ip.low() as usize + $number);
+            let count = AtomicU32::from_ptr(&raw mut (*case).count);
+            count.store(count.load(Relaxed).wrapping_add(1), Relaxed);
+            jump!((*case).jump as isize * STEP)
+        }} }
+        macro_rules! close_loop { ($distance:expr) => {
+            if ip.tally(0) > ip.profile()[1] {
+                let edge = ip;
+                ip = Ip(ip.0.byte_offset($distance));
+                exit!(Exit::HotLoop(edge))
+            }
+        } }
+        macro_rules! class { ($object:expr) => {{
+            let object: Ref = $object;
+            ip.note_class(object.class());
+            RuntimeClass::of_object(object)
+        }} }
+        macro_rules! is_null { ($object:expr) => { $object.is_null() && { ip.note_class(Instruction::NULL_CLASS); true } } }
         macro_rules! branch_on_constant { ($type:ty, $comparison:tt) => {
-            if r.get::<$type>(ip.a()) $comparison (ip.high() as i32).into() { keep_branch(); jump!(ip.distance()) }
+            branch_if!(r.get::<$type>(ip.a()) $comparison (ip.high() as i32).into())
         } }
         macro_rules! count { (|$counter:ident| $skips_test:expr) => {{
             poll!();
             let $counter = r.get::<i32>(ip.a()).wrapping_add(ip.amount());
             r.set(ip.a(), $counter);
+            close_loop!(ip.distance());
             if $skips_test { keep_branch(); jump!(ip.distance() + STEP) }
             jump!(ip.distance())
         }} }
@@ -144,6 +174,17 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             let Some(code) = method.entry.code() else { exit!(Exit::Call(method)) };
             if callee.0.addr() + code.frame_bytes > t.limit.load(Relaxed) { exit!(Exit::Call(method)) }
             (*frame).ip = ip.0;
+            if code.hotness.count_call() {
+                if !method.entry.is_compiled() { exit!(Exit::Hot(method)) }
+                if t.has_room_for_compiled() {
+                    t.stack.top = frame;
+                    match t.call_compiled(method, callee) {
+                        (Outcome::Returned, result) => { r.set(ip.a(), result); jump!(STEP) }
+                        (Outcome::Threw, _) => return Exit::Threw,
+                        (Outcome::Left, _) => return Exit::Replaced,
+                    }
+                }
+            }
             frame = frame.add(1);
             ((*frame).registers, (*frame).code) = (callee.0, code);
             (ip, r) = (Ip(code.start()), callee);
@@ -265,20 +306,20 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::IfDLe => branch!(f64, |x, y| x <= y),
             Op::IfDNotLt => branch!(f64, |x, y| !x.lt(&y)),
             Op::IfDNotLe => branch!(f64, |x, y| !x.le(&y)),
-            Op::IfGeLength => if r.get::<i32>(ip.a()) >= object!(ip.b()).length() as i32 { keep_branch(); jump!(ip.distance()) },
+            Op::IfGeLength => branch_if!(r.get::<i32>(ip.a()) >= object!(ip.b()).length() as i32),
             Op::Goto => jump!(ip.distance()),
-            Op::Poll => poll!(),
-            Op::Loop => { poll!(); jump!(ip.distance()) }
+            Op::Poll => { poll!(); close_loop!(STEP) }
+            Op::Loop => { poll!(); close_loop!(ip.distance()); jump!(ip.distance()) }
             Op::IncLoop => count!(|counter| false),
             Op::IncLoopLt => count!(|counter| counter < r.get(ip.b())),
             Op::IncLoopLtImm => count!(|counter| counter < ip.high() as i32),
             Op::IncLoopLtLength => count!(|counter| r.get::<u32>(ip.b()) != 0 && counter < r.get::<Ref>(ip.b()).length() as i32),
             Op::TableSwitch => {
-                let (default, cases) = cases(&*(*frame).code, ip);
+                let cases = cases(&*(*frame).code, ip);
                 let index = r.get::<i32>(ip.a()).wrapping_sub(cases.get_unchecked(0).key) as u32;
-                jump!(cases.get(index as usize).unwrap_or(default).jump as isize * STEP)
+                take_case!(if (index as usize) < cases.len() { index as usize + 1 } else { 0 })
             }
-            Op::LookupSwitch => jump!(look_up(&*(*frame).code, ip, r.get(ip.a())) as isize * STEP),
+            Op::LookupSwitch => take_case!(look_up(&*(*frame).code, ip, r.get(ip.a()))),
 
             Op::LoadByte => load!(i8),
             Op::LoadChar => load!(u16),
@@ -294,8 +335,8 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::StoreLong => store!(u64),
             Op::StoreRef => {
                 let ((array, offset), value) = (element!(Ref), r.get::<Ref>(ip.a()));
-                let component = RuntimeClass::of_object(array).component_class.unwrap_unchecked();
-                if !value.is_null() && !RuntimeClass::of_object(value).is_subtype(component) { exit!(Exit::BadStore) }
+                ip.note_class(array.class());
+                if !RuntimeClass::can_store(array, value) { exit!(Exit::BadStore) }
                 array.set_ref(offset, value)
             }
             Op::ArrayLength => r.set(ip.a(), object!(ip.b()).length()),
@@ -308,12 +349,12 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::MonitorEnter => if !t.try_lock(object!(ip.a())) { exit!(Exit::MonitorEnter) },
             Op::MonitorExit => if !t.try_unlock(object!(ip.a())) { exit!(Exit::NotOwner) },
             Op::Native => exit!(Exit::Native),
-            Op::Intrinsic => if let Some(result) = (*(*frame).code).intrinsic.unwrap_unchecked()(t, r) { leave!(result) },
+            Op::Intrinsic => if let Some(result) = (*(*frame).code).try_intrinsic(t, r) { leave!(result) },
             Op::Holder => exit!(Exit::Holder),
             Op::Leave => exit!(Exit::Leave),
             Op::Link => exit!(Exit::Link),
-            Op::LinkCast => if !r.get::<Ref>(ip.b()).is_null() { exit!(Exit::Link) },
-            Op::LinkInstanceOf => unary!(Ref, |x| if x.is_null() { false } else { exit!(Exit::Link) }),
+            Op::LinkCast => if !is_null!(r.get::<Ref>(ip.b())) { exit!(Exit::Link) },
+            Op::LinkInstanceOf => unary!(Ref, |x| if is_null!(x) { false } else { exit!(Exit::Link) }),
 
             Op::GetByte => get!(i8, object!(ip.b()), ip.low()),
             Op::GetChar => get!(u16, object!(ip.b()), ip.low()),
@@ -349,18 +390,18 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             }
             Op::CheckCast => {
                 let object: Ref = r.get(ip.b());
-                if !object.is_null() && !RuntimeClass::of_object(object).is_subtype(ip.target()) { exit!(Exit::BadCast) }
+                if !is_null!(object) && !class!(object).is_subtype(ip.target()) { exit!(Exit::BadCast) }
             }
-            Op::InstanceOf => unary!(Ref, |x| !x.is_null() && RuntimeClass::of_object(x).is_subtype(ip.target())),
+            Op::InstanceOf => unary!(Ref, |x| !is_null!(x) && class!(x).is_subtype(ip.target())),
 
             Op::InvokeStatic => { arguments!(); call!(ip.target()) }
             Op::InvokeDirect => { receiver!(); call!(ip.target()) }
-            Op::InvokeVirtual => call!(found!(RuntimeClass::of_object(receiver!()).tables.by_slot(ip.low()))),
-            Op::InvokeInterface => call!(found!(RuntimeClass::of_object(receiver!()).tables.by_selector(ip.low()))),
+            Op::InvokeVirtual => call!(found!(class!(receiver!()).tables.by_slot(ip.low()))),
+            Op::InvokeInterface => call!(found!(class!(receiver!()).tables.by_selector(ip.low()))),
             Op::InvokeIntrinsic => {
                 let (code, arguments) = (ip.target::<Code>(), arguments!());
                 if code.has_receiver { object!(ip.c()); }
-                match code.intrinsic.unwrap_unchecked()(t, arguments) {
+                match code.try_intrinsic(t, arguments) {
                     Some(result) => r.set(ip.a(), result),
                     None => call!(code.method),
                 }

@@ -6,7 +6,7 @@ use tenon_heap::Ref;
 
 /// The first letter of a field's descriptor, and whether the field is volatile.
 #[derive(Clone, Copy)]
-pub(super) struct Access(pub u8);
+pub(crate) struct Access(pub u8);
 
 impl Access {
     const VOLATILE: u8 = 0x80;

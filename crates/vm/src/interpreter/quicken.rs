@@ -6,10 +6,10 @@ use tenon_classfile::descriptor::{Kind, MethodType, primitive_array};
 use tenon_classfile::{FieldFlags, Instruction, Opcode, Operand, PoolIndex};
 use tenon_translate::Op;
 
-use super::code::address_of;
 use super::constants::{Key, Resolved};
 use super::driver::Stop;
 use super::field::Access;
+use super::ip::address_of;
 use crate::class::Dispatch;
 use crate::invoke::{Linkage, Offsets};
 use crate::{ClassRef, MethodRef, Result, Thread, Type, Value};

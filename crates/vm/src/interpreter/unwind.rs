@@ -29,12 +29,7 @@ impl Thread {
 
     /// The first handler that catches `exception`, which a failure to resolve a handler's class replaces.
     fn find_handler(&mut self, Stop { ip, registers, code }: Stop, exception: &mut Handle) -> Option<u32> {
-        let index = code.index(ip.0) as u32;
-        let handlers = &code.translation.handlers;
-        let mut covering = handlers[handlers.partition_point(|row| row.end <= index)..]
-            .iter()
-            .take_while(|row| row.start <= index)
-            .peekable();
+        let mut covering = code.handlers_at(code.index(ip.0) as u32).peekable();
         covering.peek()?;
         // A callee may have overwritten its arguments, which this frame's map still names.
         let operands = code.references(ip.0).filter(|&register| register > code.translation.monitor.into());

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use tenon_classfile::{FieldFlags, Opcode, ReferenceKind, Signature, Tag};
+use tenon_classfile::{Opcode, ReferenceKind, Signature, Tag};
 use tenon_link::{Fault, Field, LinkError};
 
 use super::{MEMBER_NAME, NATIVES};
@@ -102,14 +102,11 @@ fn set_field(t: &mut Thread, member: Handle, field: &Field, writes: bool) -> Res
         (false, true) => ReferenceKind::PutField,
         (true, true) => ReferenceKind::PutStatic,
     };
-    let is_record = field.class.super_class().is_some_and(|parent| parent.name() == b"java/lang/Record");
-    let trusted =
-        field.flags().contains(FieldFlags::FINAL) && (field.is_static() || field.class.is_hidden() || is_record);
     member.set_field(
         "flags",
         i32::from(field.flags().bits())
             | IS_FIELD
-            | if trusted { TRUSTED_FINAL } else { 0 }
+            | if RuntimeClass::is_trusted_final(field) { TRUSTED_FINAL } else { 0 }
             | (kind as i32) << KIND_SHIFT,
     );
     member.set_field("clazz", t.mirror(RuntimeClass::of(&field.class))?);

@@ -125,7 +125,7 @@ impl Thread {
         if base.addr() + 8 * Saved::read(self, parts).registers.len() > self.stack.limit() {
             return Err(self.throw_stack_overflow());
         }
-        self.push_rust_frame(own);
+        self.push(Frame::for_rust(own));
         let saved = Saved::read(self, parts);
         let (note, count) = (saved.note, saved.frames.len());
         let mut objects = (REFERENCES..).map(|index| Handle::raw_or_null(parts.element(self, index)));
@@ -149,7 +149,7 @@ impl Thread {
             chunk.set_object(chunk.class().injected_offset(), None);
             chunk.set(fields().bottom, 0i32);
         }
-        self.run_frames()
+        self.run_frames(Ok(()))
     }
 
     /// The frames of the innermost continuation, outermost first.
@@ -173,7 +173,11 @@ impl Thread {
         match () {
             () if mounted.pins > 0 => Some(Pinned::CriticalSection),
             () if self.held.len() > mounted.outer_monitors && !takes_monitors => Some(Pinned::Monitor),
-            () => self.continuation_frames().iter().any(|frame| frame.code.is_null()).then_some(Pinned::Native),
+            () => self
+                .continuation_frames()
+                .iter()
+                .any(|frame| frame.code.is_null() && !frame.is_anchor())
+                .then_some(Pinned::Native),
         }
     }
 
@@ -201,7 +205,8 @@ impl Thread {
     pub(super) fn suspend(&mut self, note: u64, blocker: Option<Handle>) -> Result {
         let Some(&Mounted { entry, outer_monitors, .. }) = self.mounted.last() else { return Ok(()) };
         let frames = self.continuation_frames().to_vec();
-        let (base, top) = (frames[0].registers, frames[frames.len() - 1]);
+        let (frames, registers) = self.interpreted_copy(&frames)?;
+        let base = frames[0].registers;
         let mut objects = vec![None, blocker];
         each_reference(&frames, |slot| objects.push(self.handle(slot.get())));
         let held = &self.held[outer_monitors..];
@@ -218,9 +223,7 @@ impl Thread {
             [it.ip.expose_provenance(), offset(it), it.code.expose_provenance()].map(|word| word as u64)
         }));
         words.extend(held.iter().map(|held| u64::from(held.outermost)));
-        let registers = offset(&top) + top.code().map_or(0, |code| code.translation.registers);
-        // SAFETY: these are the frames' registers.
-        words.extend(unsafe { std::slice::from_raw_parts(base, registers) });
+        words.extend(registers);
         objects[WORDS] = Some(self.new_primitive_array(b'J', &words)?);
         let parts = self.new_object_array(vm().known().object, objects, |_, object| Ok(object))?;
         let continuation =

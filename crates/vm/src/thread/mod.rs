@@ -21,6 +21,7 @@ pub use stack::Activation;
 pub(crate) use stack::{Frame, Stack};
 use tenon_heap::{Buffer, Owner, Slot, Visitor};
 
+use crate::compiled::Transfer;
 use crate::object::Locals;
 use crate::{Handle, vm};
 
@@ -35,7 +36,10 @@ thread_local! {
 pub struct Thread {
     /// The address that frames may reach; 0 asks the thread to stop at its next call or loop.
     pub(crate) limit: AtomicUsize,
+    /// The lowest machine address at which compiled code makes calls; the highest there is when `limit` is 0.
+    pub(crate) machine_limit: AtomicUsize,
     pub(crate) buffer: Buffer,
+    pub(crate) transfer: Transfer,
     pub(crate) stack: Stack,
     pub(crate) held: Vec<monitor::Held>,
     pub(crate) locals: Locals,
@@ -71,7 +75,9 @@ impl Thread {
         let peer = Arc::new(Peer::new());
         let mut thread = Box::new(Thread {
             limit: AtomicUsize::new(0),
+            machine_limit: AtomicUsize::new(usize::MAX),
             buffer: Buffer::default(),
+            transfer: Transfer::default(),
             stack: Stack::new(stack_size)?,
             held: Vec::with_capacity(16),
             locals: Locals::new()?,
@@ -145,7 +151,8 @@ impl Thread {
         thread.set_object(object);
         prepare(&thread.peer);
         let mut unstarted = Unstarted(Some(thread));
-        let builder = std::thread::Builder::new().stack_size(stack_size.clamp(MACHINE_STACK, 1 << 30));
+        let builder =
+            std::thread::Builder::new().stack_size(stack_size.saturating_mul(2).clamp(MACHINE_STACK, 1 << 30));
         let started = self.blocking(|| {
             builder.spawn(move || {
                 let Unstarted(thread) = &mut unstarted;

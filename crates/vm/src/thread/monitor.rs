@@ -133,11 +133,19 @@ impl Thread {
     }
 
     /// Takes a monitor if it comes free very soon. The caller records the entry.
-    pub(super) fn spin_for(&self, object: Handle) -> bool {
+    pub(super) fn spin_for(&self, object: Ref) -> bool {
         (0..SPINS).any(|_| {
             std::hint::spin_loop();
-            status(object.raw()).load(Relaxed) & LOCKED == 0 && try_acquire(object.raw())
+            status(object).load(Relaxed) & LOCKED == 0 && try_acquire(object)
         })
+    }
+
+    /// Enters a monitor that another thread owned a moment ago, if it comes free very soon.
+    #[cold]
+    pub(crate) fn lock_soon(&mut self, object: Ref) -> bool {
+        let entered = self.spin_for(object);
+        self.held.extend(entered.then(|| Held { object: Slot::new(object), outermost: true }));
+        entered
     }
 
     /// Queues up for a monitor, unless it is free by now.
@@ -151,7 +159,7 @@ impl Thread {
 
     pub(super) fn acquire(&mut self, object: Handle) {
         self.peer.blocker.set(object.raw());
-        while !self.spin_for(object) {
+        while !self.spin_for(object.raw()) {
             if self.contend(object, || Sleeper::Platform(self.peer.clone())) {
                 self.doze(Status::Blocked, RELEASED, None);
             }
@@ -161,9 +169,7 @@ impl Thread {
 
     /// Enters a monitor that another thread owned a moment ago, or suspends the virtual thread to try again later.
     pub(crate) fn enter_or_unmount(&mut self, object: Handle) {
-        if self.spin_for(object) {
-            self.restore_entries(object, 1);
-        } else if !self.block_unmounted(object, 0) {
+        if !self.lock_soon(object.raw()) && !self.block_unmounted(object, 0) {
             self.monitor_enter(object);
         }
     }

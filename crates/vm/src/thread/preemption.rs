@@ -100,7 +100,7 @@ impl Thread {
         let resumed = self.resumed.take()?;
         let ended_by_notify = resumed.note & REENTERING == 0 && !resumed.was_waiting;
         let note = resumed.note | REENTERING | if ended_by_notify { NOTIFIED } else { 0 };
-        if !self.spin_for(object) {
+        if !self.spin_for(object.raw()) {
             if self.block_unmounted(object, note) {
                 return Some(Ok(()));
             }

@@ -89,6 +89,7 @@ impl Thread {
     #[cold]
     pub(super) fn reset_limit(&mut self) {
         self.limit.store(self.stack.limit(), SeqCst);
+        self.machine_limit.store(self.stack.compiled_end, SeqCst);
         if vm().world.stopping.load(SeqCst) {
             self.blocking(|| {});
         }
@@ -102,7 +103,11 @@ impl Thread {
         // SAFETY: a member stays allocated while the list is locked.
         let others =
             || members.iter().filter(|member| !std::ptr::eq(member.0, self)).map(|member| unsafe { &*member.0 });
-        others().for_each(|other| other.limit.store(0, SeqCst));
+        for other in others() {
+            // In this order, `reset_limit` cannot miss the first.
+            other.machine_limit.store(usize::MAX, SeqCst);
+            other.limit.store(0, SeqCst);
+        }
         for other in others() {
             for attempt in (0u32..).take_while(|_| other.running.load(SeqCst)) {
                 match attempt {
@@ -151,6 +156,8 @@ impl Thread {
                 members.iter().for_each(|member| (*member.0).buffer = Buffer::default());
                 vm.heap.collect(goal, &mut |visitor| members.iter().for_each(|member| (*member.0).visit_roots(visitor)))
             };
+            // SAFETY: as above.
+            crate::compiled::after_collection(&collected.unloaded, members.iter().map(|member| unsafe { &*member.0 }));
             if collected.major {
                 vm.interned.sweep();
                 vm.loaders.unload(&collected.unloaded);

@@ -1,14 +1,16 @@
 //! A thread's Java stack, and the one way to walk it.
 //!
 //! Registers lie in one array, where a callee's arguments overlap its caller's operands. A second array has a
-//! [`Frame`] for each call. Neither points into the machine stack.
+//! [`Frame`] for each call. Only an *anchor*, which stands for a run of compiled frames, points into the machine stack.
 
 use std::io;
 
 use tenon_classfile::Pc;
 use tenon_heap::{Mapping, Slot, Visitor};
+use tenon_translate::Op;
 
-use crate::interpreter::{Code, Instruction};
+use crate::compiled::{CompiledFrame, MAX_REGISTERS};
+use crate::interpreter::{Code, Instruction, Registers};
 use crate::{MethodRef, Thread};
 
 /// The registers kept back for constructing a `StackOverflowError`.
@@ -18,13 +20,18 @@ const MACHINE_MARGIN: usize = 192 << 10;
 /// The part of that which constructing a `StackOverflowError` may use.
 const MACHINE_RESERVE: usize = 96 << 10;
 
+/// The code of a frame that stands for Rust or for compiled frames: a call whose result goes to register 0, and the way
+/// out. There is one copy for each, which tells them apart.
+static FROM_OUTSIDE: [[Instruction; 2]; 2] =
+    [[Instruction::new(Op::InvokeStatic, [0, 1, 1], 0), Instruction::new(Op::Leave, [0; 3], 0)]; 2];
+
 /// The record of one call.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame {
     /// The instruction being run. In the top frame, it is up to date only outside the interpreter's loop.
     pub ip: *const Instruction,
     pub registers: *mut u64,
-    /// Null in the frame that stands for Rust code that has called Java.
+    /// Null in an anchor, and in the frame that stands for Rust code that has called Java.
     pub code: *const Code,
 }
 
@@ -39,10 +46,15 @@ pub struct Activation {
 }
 
 impl Activation {
+    /// A method in a compiled frame.
+    pub(crate) fn at(code: &Code, index: u32) -> Activation {
+        Activation { method: code.method, pc: code.translation.pc(index as usize), registers: std::ptr::null() }
+    }
+
     /// The object in a local variable.
     ///
     /// # Safety
-    /// The frame is still on its stack, and the variable holds a reference that the method will use again.
+    /// The frame is still on its stack, its method [is never compiled](Code::shows_locals), and the variable holds a reference that the method will use again.
     pub unsafe fn reference(&self, viewer: &Thread, local: usize) -> Option<crate::Handle> {
         // SAFETY: the caller's promise; the locals are a frame's first registers.
         viewer.handle(unsafe { &*self.registers.add(local).cast::<Slot>() }.get())
@@ -55,6 +67,8 @@ pub(crate) struct Stack {
     /// The address at which the ordinary registers end.
     end: usize,
     machine_end: usize,
+    /// Below this machine address, code is interpreted, until the registers run out too.
+    pub compiled_end: usize,
     in_reserve: bool,
     registers: Mapping,
     frames: Mapping,
@@ -65,12 +79,20 @@ impl Stack {
         // A register counts as 4 bytes, so that recursion goes about as deep as in HotSpot's compiled code.
         let count = bytes.clamp(64 << 10, 1 << 30) / 4;
         // Each frame starts at least one register above its caller, so the frames never run out first.
-        let (registers, frames) =
-            (Mapping::new((count + RESERVE) * 8)?, Mapping::new((count + RESERVE + 2) * size_of::<Frame>())?);
+        let all = count + RESERVE + MAX_REGISTERS + 8;
+        let (registers, frames) = (Mapping::new(all * 8)?, Mapping::new(all * size_of::<Frame>())?);
         let top = frames.pointer::<Frame>();
         // SAFETY: the mapping has room for it.
         unsafe { top.write(Frame { ip: std::ptr::null(), registers: registers.pointer(), code: std::ptr::null() }) };
-        Ok(Stack { top, end: registers.start() + count * 8, machine_end: 0, in_reserve: false, registers, frames })
+        Ok(Stack {
+            top,
+            end: registers.start() + count * 8,
+            machine_end: 0,
+            compiled_end: 0,
+            in_reserve: false,
+            registers,
+            frames,
+        })
     }
 
     /// Finds where the calling thread's machine stack ends.
@@ -85,6 +107,8 @@ impl Stack {
             }
         }
         self.machine_end = start.addr() + MACHINE_MARGIN.min(size / 2);
+        let allowed = (&raw const size).addr().saturating_sub(self.end - self.registers.start());
+        self.compiled_end = allowed.max(self.machine_end + 2 * MACHINE_MARGIN);
     }
 
     /// The address that registers may reach.
@@ -100,7 +124,7 @@ impl Stack {
     }
 
     pub fn contains(&self, address: usize) -> bool {
-        (self.registers.start()..self.end + RESERVE * 8).contains(&address)
+        (self.registers.start()..self.end + (RESERVE + MAX_REGISTERS) * 8).contains(&address)
     }
 
     /// All frames, outermost first.
@@ -110,7 +134,12 @@ impl Stack {
         unsafe { std::slice::from_raw_parts(bottom, self.top.offset_from_unsigned(bottom) + 1) }
     }
 
+    pub fn compiled_frames(&self) -> impl Iterator<Item = CompiledFrame> {
+        self.frames().iter().flat_map(Frame::compiled_frames)
+    }
+
     pub fn visit_roots(&self, visitor: &mut dyn Visitor) {
+        self.compiled_frames().for_each(|frame| frame.visit_roots(visitor));
         self.frames().iter().filter_map(Frame::code).for_each(|code| visitor.owner(code.method.holder.owner));
         each_reference(self.frames(), |slot| visitor.slot(slot));
     }
@@ -133,6 +162,41 @@ pub(super) fn each_reference(frames: &[Frame], mut visit: impl FnMut(&Slot)) {
 }
 
 impl Frame {
+    /// The frame that stands for Rust code about to call Java. It has one register, for the result.
+    pub fn for_rust(own: Registers) -> Frame {
+        Frame { ip: FROM_OUTSIDE[0].as_ptr(), registers: own.0, code: std::ptr::null() }
+    }
+
+    /// An anchor. Its second register has the machine frame that its innermost compiled frame has called.
+    #[inline(always)]
+    pub fn anchor(own: Registers) -> Frame {
+        Frame { ip: FROM_OUTSIDE[1].as_ptr(), registers: own.0, code: std::ptr::null() }
+    }
+
+    #[inline(always)]
+    pub fn is_anchor(&self) -> bool {
+        FROM_OUTSIDE[1].as_ptr_range().contains(&self.ip)
+    }
+
+    /// Readies an anchor for a call out of its compiled frames, which has the machine frame at `callee`.
+    #[inline(always)]
+    pub fn set_callee(&mut self, callee: usize) {
+        self.ip = FROM_OUTSIDE[1].as_ptr();
+        Registers(self.registers).set(1, callee as u64);
+    }
+
+    /// The frames that an anchor stands for, innermost first.
+    pub fn compiled_frames(&self) -> impl Iterator<Item = CompiledFrame> + use<> {
+        let callee = self.is_anchor().then(|| Registers(self.registers).get::<u64>(1) as usize);
+        callee.into_iter().flat_map(CompiledFrame::all_above)
+    }
+
+    /// Where the registers of the method that it is calling start.
+    pub fn callee_registers(&self) -> Registers {
+        // SAFETY: the frame is at an instruction.
+        Registers(self.registers).from(unsafe { (*self.ip).b }.into())
+    }
+
     pub(super) fn activation(&self) -> Option<Activation> {
         self.code().map(|code| Activation { method: code.method, pc: code.pc(self.ip), registers: self.registers })
     }
@@ -149,12 +213,9 @@ impl Thread {
     /// is not.
     pub fn frames(&self) -> impl Iterator<Item = Activation> + '_ {
         let entry = self.virtual_thread_entry().unwrap_or_default();
-        self.stack
-            .frames()
-            .iter()
-            .rev()
-            .take_while(move |&frame| !std::ptr::eq(frame, entry))
-            .filter_map(Frame::activation)
+        self.stack.frames().iter().rev().take_while(move |&frame| !std::ptr::eq(frame, entry)).flat_map(|frame| {
+            frame.activation().into_iter().chain(frame.compiled_frames().flat_map(CompiledFrame::activations))
+        })
     }
 
     /// Runs `body` with the stack's reserve open, unless it is open already.

@@ -1,0 +1,123 @@
+//! What compiled code may read and call: offsets in the VM's structures, and the addresses of its routines.
+
+use std::mem::offset_of;
+
+use tenon_heap::{Buffer, Ref};
+
+use super::{Code, Transfer, stubs};
+use crate::interpreter::{Entry, Registers};
+use crate::{RuntimeClass, RuntimeMethod, Thread, vm};
+
+/// How many slots of a call's arguments go in machine registers.
+pub const REGISTER_SLOTS: usize = 5;
+
+/// In a thread: a word for each slot of a call's arguments. Only the later slots, and an intrinsic's, are passed there.
+pub const ARGUMENTS: usize = offset_of!(Thread, transfer) + offset_of!(Transfer, arguments);
+/// In a thread: what [`Routine::Refill`] or [`Routine::Intrinsic`] gave.
+pub const RESULT: usize = offset_of!(Thread, transfer) + offset_of!(Transfer, result);
+/// In a thread: a word that is 0 when it is asked to stop.
+pub const POLL: usize = offset_of!(Thread, limit);
+/// In a thread: the lowest stack pointer with which a method may call, which none satisfies when it is asked to stop.
+pub const STACK_LIMIT: usize = offset_of!(Thread, machine_limit);
+/// In a thread: the address of its next object.
+pub const BUFFER_TOP: usize = offset_of!(Thread, buffer) + Buffer::TOP;
+/// In a thread: where its room for objects ends.
+pub const BUFFER_END: usize = offset_of!(Thread, buffer) + Buffer::END;
+/// In a method: the address to call.
+pub const MACHINE_ENTRY: usize = offset_of!(RuntimeMethod, entry) + offset_of!(Entry, machine);
+
+/// The address of the table that has the address of each class, by its id.
+pub fn class_table() -> usize {
+    crate::class::CLASS_TABLE.as_ptr().expose_provenance()
+}
+
+/// The offset in each subclass of `class` that has `class`'s id, unless being its subtype takes more to decide.
+pub fn display_entry(class: &RuntimeClass) -> Option<usize> {
+    let index = usize::from(class.display_index);
+    (index < class.display.len()).then_some(offset_of!(RuntimeClass, display) + 4 * index)
+}
+
+/// Code of the VM's that compiled code calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// Takes no argument, and leaves the frame to the interpreter.
+    Exit,
+    /// A Java call, with a slot of the virtual table in place of the method.
+    CallVirtual,
+    /// A Java call, with a selector in place of the method.
+    CallInterface,
+    /// Takes a size, keeps every register, and leaves the address of as many zeroed bytes in [`RESULT`], or 0.
+    Refill,
+    /// This and the rest are C functions that take the thread first, and never collect. It tells whether it entered a
+    /// monitor.
+    Lock,
+    /// Tells whether it left a monitor.
+    Unlock,
+    /// Tells whether an object is an instance of the class at an address.
+    IsInstance,
+    /// Tells whether an array can hold a value.
+    CanStore,
+    /// Tells whether the intrinsic of the code at an address has taken [`ARGUMENTS`] and left a [`RESULT`].
+    Intrinsic,
+    /// `frem`.
+    FloatRemainder,
+    /// `drem`.
+    DoubleRemainder,
+}
+
+impl Routine {
+    /// Its address.
+    pub fn address(self) -> usize {
+        let address = match self {
+            Routine::Exit => stubs::exit as *const (),
+            Routine::CallVirtual => stubs::call_virtual as _,
+            Routine::CallInterface => stubs::call_interface as _,
+            Routine::Refill => stubs::refill as _,
+            Routine::Lock => lock as _,
+            Routine::Unlock => unlock as _,
+            Routine::IsInstance => is_instance as _,
+            Routine::CanStore => can_store as _,
+            Routine::Intrinsic => intrinsic as _,
+            Routine::FloatRemainder => float_remainder as _,
+            Routine::DoubleRemainder => double_remainder as _,
+        };
+        address.expose_provenance()
+    }
+}
+
+pub(super) extern "C" fn refill(t: &mut Thread, size: usize) {
+    // No array that HotSpot would refuse for its length is made here: the interpreter says why.
+    let object = (size < i32::MAX as usize).then(|| vm().heap.allocate(&mut t.buffer, size)).flatten();
+    t.transfer.result = object.unwrap_or_default().address() as u64;
+}
+
+extern "C" fn lock(t: &mut Thread, object: Ref) -> u32 {
+    (t.try_lock(object) || t.lock_soon(object)).into()
+}
+
+extern "C" fn unlock(t: &mut Thread, object: Ref) -> u32 {
+    t.try_unlock(object).into()
+}
+
+extern "C" fn is_instance(_: &Thread, object: Ref, class: &RuntimeClass) -> u32 {
+    // SAFETY: compiled code passes a current object that is not null.
+    unsafe { RuntimeClass::of_object(object) }.is_subtype(class).into()
+}
+
+extern "C" fn can_store(_: &Thread, array: Ref, value: Ref) -> u32 {
+    // SAFETY: compiled code passes a current array of references, and a current value.
+    unsafe { RuntimeClass::can_store(array, value) }.into()
+}
+
+extern "C" fn intrinsic(t: &mut Thread, code: &Code) -> u32 {
+    let arguments = Registers(t.transfer.arguments.as_mut_ptr());
+    code.try_intrinsic(t, arguments).map(|result| t.transfer.result = result).is_some().into()
+}
+
+extern "C" fn float_remainder(_: &Thread, x: f32, y: f32) -> f32 {
+    x % y
+}
+
+extern "C" fn double_remainder(_: &Thread, x: f64, y: f64) -> f64 {
+    x % y
+}
