@@ -64,6 +64,17 @@ fn answer(t: &mut Thread, query: &Query) -> Result<Option<i32>> {
             t.call_static("java/lang/VersionProps", "print", "(Z)V", &[to_error(stream)])?;
             return Ok((!goes_on).then_some(0));
         }
+        Query::FullVersion(stream) => {
+            let key = t.new_string("java.runtime.version")?.into();
+            let version =
+                t.call_static("java/lang/System", "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", &[key])?;
+            let version = version.object().map(|it| t.text(it)).unwrap_or_default();
+            match stream {
+                Stream::Output => println!("openjdk {version}"),
+                Stream::Error => eprintln!("openjdk full version \"{version}\""),
+            }
+            return Ok(Some(0));
+        }
         Query::Settings(option) => {
             let sizes = [settings().initial_heap, settings().max_heap, settings().stack_size];
             let arguments =

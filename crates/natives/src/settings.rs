@@ -180,7 +180,7 @@ impl Launch {
     pub fn ends_at_query(&self) -> bool {
         matches!(
             self.queries.last(),
-            Some(Query::Version { goes_on: false, .. } | Query::Help(_) | Query::ExtraHelp(_))
+            Some(Query::Version { goes_on: false, .. } | Query::FullVersion(_) | Query::Help(_) | Query::ExtraHelp(_))
         )
     }
 }
@@ -216,6 +216,8 @@ pub enum Query {
         /// Whether the program runs afterwards.
         goes_on: bool,
     },
+    /// The version of the build, on one line.
+    FullVersion(Stream),
     /// The usage.
     Help(Stream),
     /// The `-X` options.

@@ -25,6 +25,24 @@ const SEPARABLE: [(&str, &str); 9] = [
     ("--patch-module", "modules to be specified"),
 ];
 
+/// Options that name the program or end the launcher, which `JDK_JAVA_OPTIONS` may not hold.
+const ONLY_TYPED: [&str; 13] = [
+    "-jar",
+    "-m",
+    "--module",
+    "--dry-run",
+    "-h",
+    "-?",
+    "-help",
+    "--help",
+    "-X",
+    "--help-extra",
+    "-version",
+    "--version",
+    "--full-version",
+];
+const VARIABLE: &str = "JDK_JAVA_OPTIONS";
+
 /// A command line, sorted into its parts.
 #[derive(Default)]
 pub(super) struct Command {
@@ -32,7 +50,7 @@ pub(super) struct Command {
     pub(super) requests: super::watch::Requests,
     options: Vec<OsString>,
     class_path: Option<OsString>,
-    is_source: bool,
+    has_source_version: bool,
     launch: Launch,
 }
 
@@ -50,8 +68,11 @@ impl Pending {
             if !self.expands {
                 return Ok(Some(argument));
             }
-            self.expanded =
-                argfile::expand_one(argument).map_err(|error| Refusal::Launcher(format!("{error:#}")))?.into();
+            self.expanded = match argument.to_str() {
+                // A `#!` line gives all its options as one argument.
+                Some(line) if line.starts_with("--source ") => line.split_ascii_whitespace().map(Into::into).collect(),
+                _ => argfile::expand_one(argument).map_err(|error| Refusal::Launcher(format!("{error:#}")))?.into(),
+            };
         }
         Ok(self.expanded.pop_front())
     }
@@ -59,20 +80,23 @@ impl Pending {
 
 impl Command {
     pub(super) fn parse(arguments: Vec<OsString>) -> Result<Self, Refusal> {
-        let typed = picked_up("JDK_JAVA_OPTIONS", "NOTE: ")?.into_iter().chain(arguments).collect();
+        let count = arguments.len();
+        let typed = picked_up(VARIABLE, "NOTE: ")?.into_iter().chain(arguments).collect();
         let mut pending = Pending { expanded: VecDeque::new(), typed, expands: true };
         let mut command = Self::default();
         let mut is_jar = false;
         while command.launch.main.is_none() && !command.launch.ends_at_query() {
             let Some(argument) = pending.next()? else { break };
+            if pending.typed.len() >= count {
+                admit_from_variable(&argument)?;
+            }
             if argument == "-jar" {
                 is_jar = true;
             } else if argument.as_bytes().starts_with(b"-") {
                 command.option(argument, &mut pending)?;
             } else {
-                command.is_source |=
-                    !is_jar && argument.as_bytes().ends_with(b".java") && Path::new(&argument).exists();
-                command.launch.main = Some(match (is_jar, command.is_source) {
+                let is_source = argument.as_bytes().ends_with(b".java") && Path::new(&argument).exists();
+                command.launch.main = Some(match (is_jar, is_source || command.has_source_version) {
                     (true, _) => Main::Jar(argument),
                     (false, true) => Main::Source(argument),
                     (false, false) => Main::Class(argument),
@@ -92,9 +116,12 @@ impl Command {
             _ => (argument.as_bytes(), None),
         };
         let name = String::from_utf8_lossy(name);
-        let mut value = |what: &str| match attached {
-            Some(value) => Ok(value.to_owned()),
-            None => pending.next()?.ok_or_else(|| Refusal::Launcher(format!("{name} requires {what}"))),
+        let mut value = |what: &str| {
+            let value = match attached {
+                Some(value) => Some(value.to_owned()).filter(|value| !value.is_empty() || name == "--class-path"),
+                None => pending.next()?.filter(|value| !value.as_bytes().starts_with(b"-")),
+            };
+            value.ok_or_else(|| Refusal::Launcher(format!("{} requires {what}", argument.display())))
         };
         let stream = if name.starts_with("--") { Stream::Output } else { Stream::Error };
         let long_name = if name == "-p" { "--module-path" } else { &name };
@@ -111,7 +138,7 @@ impl Command {
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(value("class path specification")?),
             "-m" | "--module" => self.launch.main = Some(Main::Module(value("module name")?)),
             "--source" => {
-                self.is_source = true;
+                self.has_source_version = true;
                 self.options.push(joined("-Djdk.internal.javac.source=", &value("source version")?));
             }
             "-d" | "--describe-module" => queries.push(Query::DescribeModule(value("module name")?)),
@@ -125,6 +152,11 @@ impl Command {
             "-showversion" | "--show-version" => queries.push(Query::Version { stream, goes_on: true }),
             "-h" | "-?" | "-help" | "--help" => queries.push(Query::Help(stream)),
             "-X" | "--help-extra" => queries.push(Query::ExtraHelp(stream)),
+            "-fullversion" | "--full-version" => queries.push(Query::FullVersion(stream)),
+            _ if name.starts_with("-splash:") => eprintln!("Tenon warning: Ignoring option {name}"),
+            _ if name.starts_with("-Djava.class.path=") => {
+                self.class_path = Some(OsStr::from_bytes(&argument.as_bytes()["-Djava.class.path=".len()..]).into());
+            }
             "--dry-run" => self.launch.is_dry_run = true,
             "--disable-@files" => pending.expands = false,
             "-server" | "-client" => {}
@@ -138,7 +170,7 @@ impl Command {
     /// Works out the VM's settings for a JDK of this feature release.
     pub(super) fn settle(mut self, release: u16) -> Result<(Settings, Launch), Refusal> {
         let mut class_path = self.class_path.or_else(|| env::var_os("CLASSPATH")).map(|path| expand_wildcards(&path));
-        if matches!(self.launch.main, Some(Main::Class(_) | Main::Source(_))) {
+        if matches!(self.launch.main, Some(Main::Class(_) | Main::Source(_))) && !self.has_source_version {
             class_path.get_or_insert_with(|| ".".into());
         }
         if let Some(Main::Source(file)) = &mut self.launch.main {
@@ -169,6 +201,17 @@ impl Command {
         }
         Ok((settings, self.launch))
     }
+}
+
+fn admit_from_variable(argument: &OsStr) -> Result<(), Refusal> {
+    let what = match argument.to_string_lossy() {
+        option if ONLY_TYPED.contains(&option.split('=').next().unwrap_or_default()) => {
+            format!("Option {option} is not allowed")
+        }
+        option if option.starts_with('-') => return Ok(()),
+        _ => "Cannot specify main class".into(),
+    };
+    Err(Refusal::Launcher(format!("{what} in environment variable {VARIABLE}")))
 }
 
 fn joined(prefix: &str, value: &OsStr) -> OsString {

@@ -64,7 +64,8 @@ pub(super) fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
 pub(super) fn size(text: &str) -> Option<u64> {
     let unit = "kmgt".find(text.chars().last()?.to_ascii_lowercase());
     let digits = if unit.is_some() { &text[..text.len() - 1] } else { text };
-    digits.parse::<u64>().ok()?.checked_mul(unit.map_or(1, |unit| 1024 << (10 * unit)))
+    let number = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
+    number.ok()?.checked_mul(unit.map_or(1, |unit| 1024 << (10 * unit)))
 }
 
 fn apply(option: &OsStr, release: u16, settings: &mut Settings, heap: &mut HeapLimits) -> Result<(), String> {
@@ -147,7 +148,7 @@ fn module_option(property: &str, value: &[u8], settings: &mut Settings) -> Resul
 fn log(selection: &str, settings: &mut Settings) {
     for selector in selection.split(':').next().unwrap_or_default().split(',') {
         let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
-        let is_on = matches!(level, "info" | "debug" | "trace");
+        let is_on = tags != "disable" && matches!(level, "info" | "debug" | "trace");
         let log = &mut settings.log;
         for (name, switch) in [
             ("class+load", &mut log.load),
@@ -155,7 +156,10 @@ fn log(selection: &str, settings: &mut Settings) {
             ("class+unload", &mut log.unload),
             ("cds", &mut log.image),
         ] {
-            if tags.trim_end_matches('*') == name || tags == "all" || tags == "class*" && name.starts_with("class") {
+            if tags.trim_end_matches('*') == name
+                || matches!(tags, "all" | "disable")
+                || tags == "class*" && name.starts_with("class")
+            {
                 *switch = is_on;
             }
         }

@@ -39,12 +39,14 @@ fn outcome(command: &mut Command) -> (Option<i32>, String, String) {
     (output.status.code(), String::from_utf8_lossy(&output.stdout).into(), complaint)
 }
 
-/// Leading words of the form `NAME=value` go to the environment.
+/// Leading words of the form `NAME=value` go to the environment. A tab stands for a space within an argument.
 fn assert_same(line: &str) {
     let [hotspot, tenon] = [false, true].map(|is_tenon| {
         let variables: Vec<_> =
             line.split(' ').map_while(|it| it.split_once('=').filter(|_| !it.starts_with('-'))).collect();
-        outcome(java(is_tenon).args(line.split(' ').skip(variables.len())).envs(variables))
+        outcome(
+            java(is_tenon).args(line.split(' ').skip(variables.len()).map(|it| it.replace('\t', " "))).envs(variables),
+        )
     });
     assert_eq!(tenon, hotspot, "{line}");
 }
@@ -66,6 +68,12 @@ fn a_program_is_found_and_given_its_arguments() {
         "--dry-run -jar lib/echo.jar",
         "-p classes --describe-module echo",
         "Echo.java a",
+        "--source\t17\t-Dp=shebang Echo.java a",
+        "-Djava.class.path=classes -Xmx0x4000000 -Xlog:class+load -Xlog:disable echo.Echo",
+        "-fullversion",
+        "--full-version",
+        "JDK_JAVA_OPTIONS=-version echo.Echo",
+        "JDK_JAVA_OPTIONS=echo.Echo -cp classes",
     ]
     .into_iter()
     .for_each(assert_same);
@@ -82,6 +90,8 @@ fn a_mistake_gets_the_message_of_java() {
         "--no-such-option Echo",
         "-Xmxlots Echo",
         "-Xss1q Echo",
+        "-cp -Dp=1 Echo",
+        "--module=",
     ]
     .into_iter()
     .for_each(assert_same);
