@@ -19,6 +19,7 @@
 mod argument_file;
 mod class_path;
 mod error;
+mod file_url;
 mod folder;
 mod image;
 mod jdk;
@@ -33,6 +34,7 @@ mod zip;
 pub use argument_file::parse_argument_file;
 pub use class_path::{ClassPath, ClassSlot};
 pub use error::{Error, Result};
+pub use file_url::{from_url_path, to_url_path};
 pub use image::Image;
 pub use jdk::Jdk;
 pub use listing::{EntryId, VersionedEntry};

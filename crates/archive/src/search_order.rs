@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use crate::class_path::{ClassPath, class_name_of};
 use crate::error::{Error, Result, malformed};
+use crate::file_url::from_url_path;
 use crate::folder::jars_in;
 use crate::manifest::MANIFEST_NAME;
 use crate::source::Source;
@@ -216,9 +217,8 @@ impl Reference {
             None => url,
         };
         let decoded = percent_decode_str(url).decode_utf8().ok().filter(|it| !it.is_empty())?;
-        let has_drive = cfg!(windows) && decoded.starts_with('/') && decoded.get(2..3) == Some(":");
         let mut path = PathBuf::new();
-        for part in folder.join(&decoded[usize::from(has_drive)..]).components() {
+        for part in folder.join(from_url_path(&decoded)).components() {
             match part {
                 Component::ParentDir => drop(path.pop()),
                 _ => path.push(part),

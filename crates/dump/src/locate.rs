@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use chrono::{DateTime, Local, NaiveDate};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
-use tenon_archive::{ClassPath, ClassPathBuilder, EntryId, Jdk, Modified, Source};
+use tenon_archive::{ClassPath, ClassPathBuilder, EntryId, Jdk, Modified, Source, from_url_path, to_url_path};
 
 /// What the path of a `java.net.URI` escapes.
 const ESCAPED: &AsciiSet = &CONTROLS
@@ -168,7 +168,7 @@ fn single(path: &Path) -> Result<Located<'static>, Error> {
 }
 
 fn url_path(encoded: &str) -> PathBuf {
-    percent_decode_str(encoded.strip_prefix("//").unwrap_or(encoded)).decode_utf8_lossy().into_owned().into()
+    from_url_path(&percent_decode_str(encoded.strip_prefix("//").unwrap_or(encoded)).decode_utf8_lossy()).into()
 }
 
 impl<'a> Located<'a> {
@@ -213,8 +213,8 @@ impl<'a> Located<'a> {
         let absolute = || std::path::absolute(self.disk_path()).unwrap_or_else(|_| self.disk_path());
         match &self.place {
             Place::Entry(source, entry) if source.is_jar() => {
-                let jar = absolute();
-                let jar = percent_encode(jar.as_os_str().as_encoded_bytes(), ESCAPED);
+                let jar = to_url_path(&absolute());
+                let jar = percent_encode(jar.as_bytes(), ESCAPED);
                 format!("jar:file://{jar}!/{}", percent_encode(source.real_name(*entry), ESCAPED))
             }
             Place::Entry(..) => absolute().display().to_string(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use tenon_archive::to_url_path;
 use tenon_check::{Finding, Reason, Report, Site};
 
 use super::text;
@@ -114,12 +115,7 @@ impl Sources<'_> {
 }
 
 fn uri(path: &Path) -> String {
-    let text = path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let encoded = utf8_percent_encode(&text, ESCAPED).to_string();
-    match path.is_absolute() {
-        false => encoded,
-        true if text.starts_with('/') => format!("file://{encoded}"),
-        // A path of Windows, which starts with a drive.
-        true => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
-    }
+    let text = utf8_percent_encode(&to_url_path(path.strip_prefix(".").unwrap_or(path)), ESCAPED).to_string();
+    // The colon of a drive stands as it is; in a relative reference, one would be taken for the end of a scheme.
+    if path.is_absolute() { format!("file://{}", text.replacen("%3A", ":", 1)) } else { text }
 }
