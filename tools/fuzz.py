@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import fuzz_seeds
-from workspace import ROOT, Command, child_cpu_seconds, find_jdk, run
+from workspace import ROOT, Command, child_cpu_seconds, find_jdk, host_platform, run
 
 FOLDER = ROOT / "target" / "fuzz"
 # Each target, with its share of the time and its largest input.
@@ -31,7 +31,7 @@ COVERAGE = ["level=4", "inline-8bit-counters", "pc-table", "trace-compares"]
 
 def build() -> Path:
     """Naming the platform keeps the instrumentation out of build scripts and macros."""
-    host = subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()
+    host = host_platform()
     flags = ["-Cpasses=sancov-module", *(f"-Cllvm-args=-sanitizer-coverage-{it}" for it in COVERAGE)]
     options: Command = ["--target", host, "--target-dir", FOLDER, "--config", f"build.rustflags={flags}"]
     run(["cargo", "build", "--package", "tenon-fuzz", "--features", "libfuzzer", *options], ROOT)

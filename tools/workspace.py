@@ -38,11 +38,16 @@ def jdk_version(jdk: Path) -> str:
 
 def find_tenon(given: Path | None) -> Path:
     if not given:
-        run(["cargo", "build", "--release", "--package", "tenon-jvm"], ROOT)
+        run(["cargo", "build", "--release", "--locked", "--package", "tenon-jvm"], ROOT)
         return ROOT / "target" / "release" / "tenon"
     if not given.is_file():
         sys.exit(f"no Tenon binary at {given}")
     return given.resolve()
+
+
+def host_platform() -> str:
+    """This machine, as Rust names it."""
+    return subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()
 
 
 def class_path(entries: Iterable[Path]) -> str:
