@@ -1,7 +1,7 @@
 //! What the JDK's class library needs from a VM: native methods, JNI, and the boot and shutdown sequences.
 //!
 //! The natives that a VM must supply are written here, grouped by the class that they serve. All others are found in
-//! the JDK's own libraries, or the user's, and are called through [JNI](jni).
+//! the JDK's own libraries, or the user's, and are called through JNI.
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 #![allow(clippy::unit_arg, reason = "a void native is one expression: `Ok(effect())`")]
 
