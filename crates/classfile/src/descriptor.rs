@@ -110,11 +110,6 @@ pub fn array_of(component: &[u8]) -> Vec<u8> {
     if component.starts_with(b"[") { [b"[", component].concat() } else { [b"[L", component, b";"].concat() }
 }
 
-/// The class that a class name ends in: itself, or an array's element class. `None` for an array of primitives.
-pub fn element_class(class_name: &[u8]) -> Option<&[u8]> {
-    if class_name.starts_with(b"[") { FieldType(class_name).element().class_name() } else { Some(class_name) }
-}
-
 /// The classes that a field or method descriptor names, in order, looking through arrays.
 pub fn mentioned_classes(descriptor: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = descriptor;

@@ -284,7 +284,7 @@ fn check_supertypes(class: &Arc<Class>) -> Result {
             return Err(Fault::SupertypeDenied { class, parent, why }.into());
         }
     }
-    if class.is_interface() { Ok(()) } else { check_final_methods(class) }
+    check_final_methods(class)
 }
 
 fn seal_fault(class: &Class, parent: &Class) -> Option<SealFault> {

@@ -90,6 +90,7 @@ fn verify_2_metadata() {
     cases.class(class("Permitted").extends("Sealed"), OK, "");
     cases.class(class("Unpermitted").extends("Sealed"), CHANGE, "Sealed");
     cases.class(class("Overrides").method(1, "notify()V", "return"), CHANGE, "overrides final method");
+    cases.class(class("Redeclares").flags(0x601).method(0x401, "notify()V", ""), CHANGE, "overrides final method");
     cases.class(class("ExtendsInterface").extends("java/lang/Runnable"), CHANGE, "as super class");
     cases.class(class("ImplementsClass").implements("java/lang/Number"), CHANGE, "not an interface");
     cases.class(class("Circle").extends("Circle"), "java.lang.ClassCircularityError", "Circle");
