@@ -1,8 +1,9 @@
 //! Answers questions about the class path as a whole: who has a package, and which copies a class has.
 
+use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
-use hashbrown::HashMap;
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::{EntryId, Source};
 use tenon_classfile::{ClassFile, Rules, package_of};
@@ -11,7 +12,7 @@ use tenon_link::{Class, Loader};
 pub(crate) struct Catalog<'a> {
     pub(crate) application: &'a Application,
     /// The first class of each package.
-    packages: OnceLock<HashMap<Box<[u8]>, ClassEntry>>,
+    packages: OnceLock<BTreeMap<Box<[u8]>, ClassEntry>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -19,24 +20,43 @@ impl<'a> Catalog<'a> {
         Self { application, packages: OnceLock::new() }
     }
 
-    /// The first jar or folder with a class in a package.
-    pub(crate) fn owner(&self, package: &[u8]) -> Option<&'a Arc<Source>> {
-        let packages = self.packages.get_or_init(|| {
-            let (mut packages, mut latest) = (HashMap::new(), None);
+    fn packages(&self) -> &BTreeMap<Box<[u8]>, ClassEntry> {
+        self.packages.get_or_init(|| {
+            let (mut packages, mut latest) = (BTreeMap::new(), None);
             for entry in self.application.entries() {
                 let package = package_of(self.application.name_of(entry));
                 if latest.replace(package) != Some(package) {
-                    packages.entry_ref(package).or_insert(entry);
+                    packages.entry(package.into()).or_insert(entry);
                 }
             }
             packages
-        });
-        packages.get(package).map(|&entry| self.application.locate(entry).0)
+        })
+    }
+
+    /// The outermost package around a missing class that has no class below it either: most likely, one missing jar's.
+    pub(crate) fn absent_root<'n>(&self, class: &'n [u8]) -> Option<&'n [u8]> {
+        let is_empty = |root: &&[u8]| {
+            let from = self.packages().range::<[u8], _>((Bound::Included(*root), Bound::Unbounded)).map(|it| it.0);
+            !from.map_while(|it| it.strip_prefix(*root)).any(|rest| matches!(rest, [] | [b'/', ..]))
+        };
+        let ends = (library_of(class).len()..class.len()).filter(|&end| class[end] == b'/');
+        ends.map(|end| &class[..end]).find(is_empty).filter(|_| self.is_absent_library(class))
+    }
+
+    /// The first jar or folder with a class in a package.
+    pub(crate) fn owner(&self, package: &[u8]) -> Option<&'a Arc<Source>> {
+        self.packages().get(package).map(|&entry| self.application.locate(entry).0)
     }
 
     /// Whether a missing class belongs to a library that is not there at all, rather than there in another version.
     pub(crate) fn is_absent_library(&self, class: &[u8]) -> bool {
         self.owner(package_of(class)).is_none() && self.application.jdk_module_of(package_of(class)).is_none()
+    }
+
+    /// Whether the jar of a Maven artifact is there, and has nothing of a library.
+    pub(crate) fn has_other_artifact(&self, artifact: &str, library: &[u8]) -> bool {
+        let jar = self.application.sources().find(|source| is_jar_of(source, artifact));
+        jar.is_some_and(|jar| !jar.entries().any(|(_, name)| name.starts_with(library)))
     }
 
     /// Every copy of a class in any loader, in search order within each.
@@ -89,6 +109,12 @@ impl<'a> Catalog<'a> {
         let rules: Rules = self.application.linking().rules(&self.application.realms()[0].loader, false);
         ClassFile::parse(bytes, Some(name), rules).ok()
     }
+}
+
+/// Whether a jar has the name that Maven gives to those of an artifact.
+pub(crate) fn is_jar_of(source: &Source, artifact: &str) -> bool {
+    let version = source.label().strip_prefix(artifact).and_then(|rest| rest.strip_prefix('-'));
+    version.is_some_and(|it| it.starts_with(|first: char| first.is_ascii_digit()))
 }
 
 /// The part of a class's package that names its library: `org/slf4j`, `com/google/gson`, `javax/servlet`.

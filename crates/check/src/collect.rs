@@ -5,21 +5,22 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
-use rayon::prelude::*;
+
 use tenon_application::ClassEntry;
 use tenon_link::{Class, ClassId, Fault, Method, Need};
 
-use crate::catalog::{Catalog, library_of};
+use crate::catalog::library_of;
 use crate::diagnosis::{Referrer, explain};
-use crate::exposure::{Exposure, Step, expose};
+use crate::eval::Manner;
+use crate::exposure::{Exposure, NEAR, Step, expose};
 use crate::failure::Failure;
 use crate::handler::Catch;
 use crate::program::{MethodId, Place, Program};
-use crate::reach::{Node, Reach, Subject};
-use crate::severity::{GUARDED, Grade, Grader};
+use crate::reach::{Node, NodeId, Reach, Subject};
+use crate::severity::{GUARDED, Grade, Grader, Way};
 use crate::site::{self, Sites};
 use crate::sweep::Flaws;
-use crate::{Finding, Severity, Site};
+use crate::{Finding, Reason, Severity, Site};
 
 /// A root cause, as its gravest site shows it.
 struct Cause {
@@ -31,7 +32,7 @@ struct Cause {
     sites: Vec<(Grade, Site)>,
 }
 
-pub(crate) struct Collector<'a> {
+struct Collector<'a> {
     program: &'a Program<'a>,
     reach: &'a Reach,
     grader: Grader<'a>,
@@ -39,26 +40,31 @@ pub(crate) struct Collector<'a> {
     causes: IndexMap<String, Cause, RandomState>,
     /// The reached classes that fail to verify for want of a library.
     unlinkable: HashMap<(ClassId, Vec<u8>), Grade>,
+    /// The ways to everything, for each exception that a handler turns a failure into.
+    wrapped: HashMap<ClassId, Exposure>,
+}
+
+pub(crate) fn findings<'a>(
+    program: &'a Program<'a>,
+    reach: &'a Reach,
+    grader: Grader<'a>,
+    exposures: &[(&str, Exposure)],
+    flaws: Vec<Flaws>,
+) -> Vec<Finding> {
+    let (sites, causes) = (Sites::new(program.application), IndexMap::default());
+    let mut collector =
+        Collector { program, reach, grader, sites, causes, unlinkable: HashMap::new(), wrapped: HashMap::new() };
+    exposures.iter().for_each(|(name, exposure)| collector.add_reached(name, exposure));
+    collector.level_libraries();
+    let dispatched = |node: &Node| if let Subject::Dispatch(_, method) = node.subject { Some(method) } else { None };
+    let called: HashSet<MethodId> = reach.nodes.iter().filter_map(dispatched).collect();
+    flaws.into_iter().for_each(|flaws| collector.add_unreached(flaws, &called));
+    collector.finish()
 }
 
 impl<'a> Collector<'a> {
-    /// Starts with the failures that the search has met.
-    pub(crate) fn of_reached(program: &'a Program<'a>, catalog: &'a Catalog<'a>, reach: &'a Reach) -> Self {
-        let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
-        errors.sort_unstable();
-        errors.dedup();
-        let exposure = |name| Some((name, expose(program, reach, Some(&program.jdk_class(name)?))));
-        let exposures = || errors.into_par_iter().filter_map(exposure).collect::<Vec<_>>();
-        let (exposures, grader) = rayon::join(exposures, || Grader::new(program, catalog, reach));
-        let (sites, causes) = (Sites::new(program.application), IndexMap::default());
-        let mut collector = Self { program, reach, grader, sites, causes, unlinkable: HashMap::new() };
-        exposures.iter().for_each(|(name, exposure)| collector.add_reached(name, exposure));
-        collector
-    }
-
     fn referrer(&self, entry: Option<ClassEntry>) -> Option<Referrer<'a>> {
-        let application = self.program.application;
-        entry.map(|entry| Referrer { source: application.locate(entry).0, class: Some(application.name_of(entry)) })
+        entry.map(|entry| Referrer::at(self.program.application, entry))
     }
 
     fn site(&mut self, place: Place) -> Site {
@@ -98,8 +104,11 @@ impl<'a> Collector<'a> {
                 exposure.places_back(reach, hit).skip(edge.through.as_ref().map_or(0, |it| it.len())).collect();
             let user = places.first().and_then(|place| ClassEntry::of(self.program.class(place.method.class)));
             let referrer = self.referrer(user);
-            let is_survived = self.is_survived(exposure, hit, failure, places.first());
-            let grade = self.grader.reached(failure, referrer, hit, edge.manner, is_survived);
+            let way = self.way(exposure, hit, failure, edge.manner, &places);
+            let mut grade = self.grader.reached(failure, referrer, hit, way);
+            if grade.0 != Severity::Note && self.is_translated(failure, &places) {
+                grade = GUARDED;
+            }
             if let Some((class, library)) = unlinkable(failure).filter(|_| grade.0 == Severity::Error) {
                 self.unlinkable.insert((class, library.to_vec()), grade);
             }
@@ -119,15 +128,65 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Whether the library has tried what fails here, and so will not come this way.
-    fn is_survived(&self, exposure: &Exposure, hit: &Step, failure: &Failure, site: Option<&Place>) -> bool {
-        let survivals = &self.grader.survivals;
-        let is_dispatch = |step: &Step| matches!(self.reach.nodes[step.node.index()].subject, Subject::Dispatch(..));
-        let way: Vec<_> = exposure.way_back(hit).take(5).collect();
-        failure.missing_class().zip(site).is_some_and(|(missing, site)| {
+    /// The classes of one missing jar have one remedy, and a run meets whichever comes first. So all that are reached
+    /// without a guard are as grave as the gravest.
+    fn level_libraries(&mut self) {
+        let catalog = self.grader.catalog;
+        let root = |cause: &Cause| {
+            let missing = cause
+                .failure
+                .missing_class()
+                .filter(|_| !matches!(cause.grade.1, Reason::Guarded | Reason::Unreachable))?;
+            catalog.absent_root(missing).map(<[u8]>::to_vec)
+        };
+        let mut libraries = HashMap::<_, Vec<&mut Cause>>::new();
+        for cause in self.causes.values_mut() {
+            if let Some(root) = root(cause) {
+                libraries.entry(root).or_default().push(cause);
+            }
+        }
+        for causes in libraries.into_values() {
+            let Some(gravest) = causes.iter().map(|cause| cause.grade).min() else { continue };
+            causes.into_iter().filter(|cause| cause.grade.0 != gravest.0).for_each(|cause| cause.grade = gravest);
+        }
+    }
+
+    /// What the way to a failure tells of it. `places` are its instructions, from the last.
+    fn way(&self, exposure: &Exposure, hit: &Step, failure: &Failure, manner: Manner, places: &[Place]) -> Way {
+        let (program, reach, survivals) = (self.program, self.reach, &self.grader.survivals);
+        let subject = |step: &Step| reach.nodes[step.node.index()].subject;
+        let near: Vec<_> = exposure.way_back(hit).take(5).collect();
+        let selected =
+            || near.windows(2).filter(|it| matches!(subject(&it[1]), Subject::Dispatch(..))).map(|it| &it[0]);
+        let is_survived = failure.missing_class().zip(places.first()).is_some_and(|(missing, site)| {
             survivals.is_survived_by(missing, site.method.class)
-                || way.windows(2).any(|pair| survivals.is_given_up(pair[0].node) && is_dispatch(&pair[1]))
-        })
+                || selected().any(|step| survivals.is_given_up(step.node))
+        });
+        let is_unavailable = selected()
+            .any(|step| matches!(subject(step), Subject::Method(it) if reach.evidence.unavailable.contains(&it.class)));
+        // Back from the failure, the edges that are always taken end at a call in the application's own code.
+        let is_own = |from: NodeId| reach.place(from, 0).is_some_and(|it| program.is_own_class(it.method.class));
+        let edges = exposure.way_back(hit).filter_map(|step| exposure.edge(reach, &step));
+        let first =
+            edges.enumerate().find(|&(_, (from, edge))| is_own(from) || !reach.nodes[from.index()].always_takes(edge));
+        let is_asked_for = first.is_some_and(|(distance, (from, _))| distance > 0 && is_own(from));
+        Way { manner, is_survived, is_unavailable, is_asked_for }
+    }
+
+    /// Whether a handler near a failure turns it into a checked exception of its library, from which every caller recovers.
+    fn is_translated(&mut self, failure: &Failure, places: &[Place]) -> bool {
+        let (program, reach) = (self.program, self.reach);
+        let Some(error) = program.jdk_class(failure.java_class()) else { return false };
+        let wrapping = places
+            .iter()
+            .take(usize::from(NEAR) + 1)
+            .find_map(|&it| Some((it.method, program.wrapper_at(it, &error)?)));
+        let is_checked = |class| !program.class(class).lineage().any(|it| it.name() == b"java/lang/RuntimeException");
+        let Some((method, wrapper)) = wrapping.filter(|it| !program.known(it.1).is_jdk && is_checked(it.1)) else {
+            return false;
+        };
+        let ways = self.wrapped.entry(wrapper).or_insert_with(|| expose(program, reach, Some(program.class(wrapper))));
+        reach.id(Subject::Method(method)).is_some_and(|node| ways.is_always_caught(node))
     }
 
     fn add_unreached(&mut self, flaws: Flaws, called: &HashSet<MethodId>) {
@@ -171,13 +230,7 @@ impl<'a> Collector<'a> {
             .is_some_and(|error| self.program.catch_at(place, &error) != Catch::None)
     }
 
-    /// Adds the failures that the sweep has found, and gives the findings.
-    pub(crate) fn finish(mut self, flaws: Vec<Flaws>) -> Vec<Finding> {
-        let dispatched =
-            |node: &Node| if let Subject::Dispatch(_, method) = node.subject { Some(method) } else { None };
-        let called: HashSet<MethodId> = self.reach.nodes.iter().filter_map(dispatched).collect();
-        flaws.into_iter().for_each(|flaws| self.add_unreached(flaws, &called));
-
+    fn finish(mut self) -> Vec<Finding> {
         let release = self.program.application.release();
         let mut findings = Vec::new();
         for (name, Cause { grade, failure, user, path, mut sites }) in std::mem::take(&mut self.causes) {

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
+use roxmltree::Node;
 use tenon_application::Descriptor;
-use tenon_archive::Source;
-use tenon_classfile::dotted;
+use tenon_archive::{EntryId, Source};
+use tenon_classfile::{dotted, package_of};
+
+use crate::catalog::{Catalog, is_jar_of, library_of};
 
 /// Words that tell nothing about which library a name belongs to.
 const GENERIC: &[&str] =
@@ -34,8 +37,8 @@ struct Metadata {
     /// OSGi's `Import-Package`: each package, and whether it is optional.
     imports: HashMap<String, bool>,
     dependencies: Vec<Dependency>,
-    /// The dependency that each package asked about seems to belong to.
-    closest: HashMap<String, Option<usize>>,
+    /// The answer for each package asked about.
+    stances: HashMap<String, (Stance, Option<String>)>,
 }
 
 /// The metadata of the jars asked about so far, by the address of their source.
@@ -43,37 +46,72 @@ struct Metadata {
 pub(crate) struct Declarations(HashMap<usize, Metadata>);
 
 impl Declarations {
-    /// How a jar treats the library that has a package, and what it calls that library.
-    pub(crate) fn stance(&mut self, source: &Arc<Source>, package: &[u8]) -> (Stance, Option<String>) {
+    /// How a jar treats the library that has a missing class, and what it calls that library.
+    pub(crate) fn stance(
+        &mut self,
+        catalog: &Catalog<'_>,
+        source: &Arc<Source>,
+        class: &[u8],
+    ) -> (Stance, Option<String>) {
         let metadata = self.0.entry(Arc::as_ptr(source).addr()).or_insert_with(|| Metadata::of(source));
-        let package = dotted(package);
-        let closest = metadata.closest.entry_ref(&package).or_insert_with(|| {
-            let scores =
-                metadata.dependencies.iter().map(|it| (likeness(&it.name, &package), it.is_optional)).enumerate();
-            scores.filter(|(_, score)| score.0 > 0).max_by_key(|&(_, score)| score).map(|(at, _)| at)
-        });
-        let named = closest.map(|at| &metadata.dependencies[at]);
-        let stance = match (metadata.imports.get(&package), named) {
-            (Some(true), _) | (_, Some(Dependency { is_optional: true, .. })) => Stance::Optional,
-            (_, Some(_)) => Stance::Required,
-            (Some(false), None) => Stance::Imported,
-            // It lists what it needs, and this is not among that.
-            _ if !metadata.imports.is_empty() => Stance::Optional,
-            _ => Stance::Silent,
+        let package = dotted(package_of(class));
+        if let Some(known) = metadata.stances.get(&package) {
+            return known.clone();
+        }
+        // A dependency that is there is not the one that is missing, unless it is so plainly that its package has moved.
+        let is_elsewhere = |it: &Dependency| {
+            it.name.split_once(':').is_some_and(|(_, artifact)| {
+                !words(artifact).is_subset(&words(&package)) && catalog.has_other_artifact(artifact, library_of(class))
+            })
         };
-        (stance, named.map(|dependency| dependency.name.clone()))
+        let scored = metadata.dependencies.iter().map(|it| (likeness(&it.name, &package), it));
+        let alike: Vec<_> = scored
+            .filter(|(score, it)| *score > 0 && (it.is_optional || !is_add_on(&it.name, &package)) && !is_elsewhere(it))
+            .collect();
+        let closest = |it: &&(i32, &Dependency)| (it.0, it.1.is_optional);
+        let named = alike.iter().max_by_key(closest).map(|it| it.1);
+        let in_pom = alike.iter().filter(|it| it.1.name.contains(':')).max_by_key(closest).map(|it| it.1);
+        let (stance, named) = match (metadata.imports.get(&package), named) {
+            // `requires static` is also written for a library whose module has had several names.
+            (Some(false), _) if in_pom.is_some_and(|it| !it.is_optional) => (Stance::Required, in_pom),
+            (Some(true), _) | (_, Some(Dependency { is_optional: true, .. })) => (Stance::Optional, named),
+            (_, Some(_)) => (Stance::Required, named),
+            (Some(false), None) => (Stance::Imported, None),
+            // It lists what it needs, and this is not among that.
+            _ if !metadata.imports.is_empty() => (Stance::Optional, None),
+            _ => (Stance::Silent, None),
+        };
+        metadata.stances.entry(package).or_insert((stance, named.map(|it| it.name.clone()))).clone()
     }
+}
+
+/// Each POM in a jar, with its artifact.
+fn poms(source: &Source) -> impl Iterator<Item = (EntryId, &str)> {
+    source.entries().filter_map(|(id, name)| {
+        let coordinates = name.strip_prefix(b"META-INF/maven/")?.strip_suffix(b"/pom.xml")?;
+        Some((id, str::from_utf8(coordinates).ok()?.rsplit('/').next()?))
+    })
+}
+
+/// Whether a jar was merged from several.
+pub(crate) fn is_merged(source: &Source) -> bool {
+    poms(source).nth(1).is_some()
+}
+
+/// The telling words of a name.
+fn words(name: &str) -> HashSet<String> {
+    name.split(['.', ':', '-', '_']).map(str::to_lowercase).filter(|word| !GENERIC.contains(&word.as_str())).collect()
+}
+
+/// Whether only the tail of an artifact's name is like a package, as that of `ikonli-javafx` is like `javafx.scene`.
+fn is_add_on(dependency: &str, package: &str) -> bool {
+    let Some((group, artifact)) = dependency.split_once(':') else { return false };
+    let head = artifact.split('-').map(words).find(|words| !words.is_empty()).unwrap_or_default();
+    head.is_disjoint(&words(package)) && words(group).is_disjoint(&words(package))
 }
 
 /// How many telling words of a package's name occur in a dependency's, less a little for each that does not.
 fn likeness(dependency: &str, package: &str) -> i32 {
-    let words = |name: &str| {
-        let mut words: Vec<String> = name.split(['.', ':', '-', '_']).map(str::to_lowercase).collect();
-        words.retain(|word| !GENERIC.contains(&word.as_str()));
-        words.sort();
-        words.dedup();
-        words
-    };
     let in_package = words(package);
     words(dependency).iter().map(|word| if in_package.contains(word) { 8 } else { -1 }).sum()
 }
@@ -84,26 +122,46 @@ impl Metadata {
             let mut bytes = Vec::new();
             source.read(id, &mut bytes).ok().map(|()| bytes)
         };
-        let poms =
-            source.entries().filter(|(_, name)| name.starts_with(b"META-INF/maven/") && name.ends_with(b"/pom.xml"));
-        let mut dependencies: Vec<_> = poms.filter_map(|(id, _)| pom_dependencies(&read(id)?)).flatten().collect();
+        let (parts, mut dependencies) = (poms(source).collect::<Vec<_>>(), Vec::new());
+        for &(id, artifact) in &parts {
+            // What the parts of a merged jar require was merged into it too, or left out on purpose.
+            let is_whole = parts.len() == 1 || is_jar_of(source, artifact);
+            let is_part = |it: &Dependency| parts.iter().any(|part| it.name.rsplit(':').next() == Some(part.1));
+            let declared = read(id).and_then(|pom| pom_dependencies(&pom)).unwrap_or_default();
+            dependencies.extend(declared.into_iter().filter(|it| it.is_optional || is_whole && !is_part(it)));
+        }
         dependencies.extend(module_dependencies(source));
         let header = source.manifest().and_then(|manifest| manifest.get("Import-Package"));
-        Self { imports: header.map(imported_packages).unwrap_or_default(), dependencies, closest: HashMap::new() }
+        Self { imports: header.map(imported_packages).unwrap_or_default(), dependencies, stances: HashMap::new() }
     }
+}
+
+fn child<'a, 'i>(node: Node<'a, 'i>, name: &str) -> Option<Node<'a, 'i>> {
+    node.children().find(|it| it.has_tag_name(name))
 }
 
 fn pom_dependencies(pom: &[u8]) -> Option<Vec<Dependency>> {
     let pom = String::from_utf8_lossy(pom);
     let document = roxmltree::Document::parse(&pom).ok()?;
-    let is_declared = |node: &roxmltree::Node<'_, '_>| {
+    let is_declared = |node: &Node<'_, '_>| {
         let owner = node.ancestors().nth(2);
         node.has_tag_name("dependency")
             && owner.is_some_and(|it| it.has_tag_name("project") || it.has_tag_name("profile"))
     };
+    let project = document.root_element();
+    let group = child(project, "groupId").or_else(|| child(child(project, "parent")?, "groupId"));
     let dependencies = document.descendants().filter(is_declared).filter_map(|node| {
-        let field = |name: &str| node.children().find(|it| it.has_tag_name(name))?.text().map(str::trim);
-        let is_optional = field("optional") == Some("true") || matches!(field("scope"), Some("provided" | "system"));
+        let field = |name: &str| {
+            let text = child(node, name)?.text()?.trim();
+            let value = match text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+                Some("project.groupId") => group,
+                property => property.and_then(|name| child(child(project, "properties")?, name)),
+            };
+            Some(value.and_then(|value| value.text()).map_or(text, str::trim))
+        };
+        // A scope that stays a property is set by whoever builds it.
+        let is_optional =
+            field("optional") == Some("true") || !matches!(field("scope"), None | Some("compile" | "runtime"));
         let name = format!("{}:{}", field("groupId")?, field("artifactId")?);
         (field("scope") != Some("test")).then_some(Dependency { name, is_optional })
     });
@@ -112,7 +170,8 @@ fn pom_dependencies(pom: &[u8]) -> Option<Vec<Dependency>> {
 
 fn module_dependencies(source: &Source) -> impl Iterator<Item = Dependency> {
     let requires = Descriptor::of(source).into_iter().flat_map(|descriptor| descriptor.requires);
-    let libraries = requires.filter(|it| !it.module.starts_with("jdk.") && it.module != "java.base");
+    let libraries =
+        requires.filter(|it| !it.module.starts_with("jdk.") && (it.is_static || !it.module.starts_with("java.")));
     libraries.map(|it| Dependency { name: it.module, is_optional: it.is_static })
 }
 
@@ -142,6 +201,24 @@ mod tests {
         let mut imports: Vec<_> = imports.iter().map(|(name, optional)| (name.as_str(), *optional)).collect();
         imports.sort_unstable();
         assert_eq!(imports, [("a.b", false), ("c", true), ("d", true), ("e", true)]);
+    }
+
+    #[test]
+    fn an_add_on_is_not_the_library() {
+        assert!(is_add_on("org.kordamp.ikonli:ikonli-javafx", "javafx.scene"));
+        assert!(!is_add_on("com.google.guava:guava", "com.google.common.collect"));
+        assert!(!is_add_on("org.jetbrains.kotlin:kotlin-stdlib", "kotlin.collections"));
+    }
+
+    #[test]
+    fn a_pom_has_properties() {
+        let pom = "<project><parent><groupId>g</groupId></parent><properties><s>provided</s></properties><dependencies>\
+            <dependency><groupId>${project.groupId}</groupId><artifactId>a</artifactId></dependency>\
+            <dependency><groupId>h</groupId><artifactId>b</artifactId><scope>${s}</scope></dependency>\
+            </dependencies></project>";
+        let dependencies = pom_dependencies(pom.as_bytes()).unwrap();
+        let found: Vec<_> = dependencies.iter().map(|it| (it.name.as_str(), it.is_optional)).collect();
+        assert_eq!(found, [("g:a", false), ("h:b", true)]);
     }
 
     #[test]

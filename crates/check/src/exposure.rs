@@ -3,15 +3,17 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tenon_link::Class;
 
 use crate::eval::{Level, Manner};
+use crate::failure::Failure;
 use crate::handler::Catch;
-use crate::program::{Place, Program};
+use crate::program::{Place, Program, is_jdk};
 use crate::reach::{Edge, NodeId, Reach, Subject};
 
 /// How many calls below it a catch-all, or a probe that could not be worked out, still counts as a guard.
-const NEAR: u8 = 3;
+pub(crate) const NEAR: u8 = 3;
 
 /// What stands between an entry point and a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +76,15 @@ struct Walk<'a> {
     awaited: usize,
 }
 
+/// The ways to the failures that the search has met, by the name of each class of error.
+pub(crate) fn expose_all(program: &Program<'_>, reach: &Reach) -> Vec<(&'static str, Exposure)> {
+    let mut errors: Vec<_> = reach.failures.values().map(Failure::java_class).collect();
+    errors.sort_unstable();
+    errors.dedup();
+    let exposure = |name| Some((name, expose(program, reach, Some(&program.jdk_class(name)?))));
+    errors.into_par_iter().filter_map(exposure).collect()
+}
+
 /// Walks the graph for errors of one class: first along the ways that are certain, then along all.
 /// With no error, it finds the shortest way to everything.
 pub(crate) fn expose(program: &Program<'_>, reach: &Reach, error: Option<&Arc<Class>>) -> Exposure {
@@ -134,10 +145,9 @@ impl Walk<'_> {
             }
             self.weakest[step.node.index()] = Some(step.shield);
             self.exposure.steps.push(step);
-            let is_sole = node.edges.len() == 1 || !matches!(node.subject, Subject::Dispatch(..));
+
             for (edge, position) in node.edges.iter().zip(0..) {
-                let is_sure = is_sole && edge.is_always_taken();
-                if is_certain && !is_sure || self.weakest[edge.to.index()] == Some(Shield::None) {
+                if is_certain && !node.always_takes(edge) || self.weakest[edge.to.index()] == Some(Shield::None) {
                     continue;
                 }
                 let level = if edge.manner.contains(Manner::PROBED) { Level::Optional } else { Level::Firm };
@@ -177,7 +187,7 @@ impl Walk<'_> {
                 .into_iter()
                 .chain(inner)
             {
-                if shield == Shield::Narrow && self.program.wraps_at(place, error) {
+                if shield == Shield::Narrow && self.program.wrapper_at(place, error).is_some() {
                     shield = Shield::None;
                 }
                 shield = shield.max(self.handlers(place, edge.manner, error));
@@ -208,6 +218,13 @@ impl Walk<'_> {
         if self.is_by_name && self.program.recovers_from_any(place) {
             return Shield::Handler;
         }
+        // A library's own exception is expected where it is named, or close by.
+        if !is_jdk(error)
+            && !self.program.is_named_at(place, error)
+            && self.program.catch_at(place, error) != Catch::None
+        {
+            return Shield::CatchAll(NEAR);
+        }
         match self.program.catch_at(place, error) {
             Catch::Specific if self.program.takes_unchecked(place) => Shield::Handler,
             Catch::Specific => Shield::Narrow,
@@ -222,6 +239,11 @@ impl Walk<'_> {
 }
 
 impl Exposure {
+    /// Whether a handler stands on every way to a node.
+    pub(crate) fn is_always_caught(&self, node: NodeId) -> bool {
+        self.steps.iter().filter(|step| step.node == node).all(|step| step.shield >= Shield::CatchAll(0))
+    }
+
     /// The steps of a way, from its end back to the root.
     pub(crate) fn way_back(&self, end: &Step) -> impl Iterator<Item = Step> {
         std::iter::successors(Some(*end), |step| step.previous.map(|(number, _)| self.steps[number as usize]))

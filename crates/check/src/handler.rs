@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tenon_classfile::{Flow, Instruction, Instructions, Opcode, Operand, Pc};
-use tenon_link::Class;
+use tenon_link::{Class, ClassId};
 
 use crate::body::{Code, Handler, Link, Traits};
 use crate::program::{Place, Program};
@@ -72,24 +72,25 @@ impl Program<'_> {
         Catch::None
     }
 
-    /// Whether the handler that takes an exception at `place` makes another to throw in its stead.
-    pub(crate) fn wraps_at(&self, place: Place, thrown: &Class) -> bool {
-        let Some(code) = self.code(place.method) else { return false };
-        let handler = code.handlers_at(place.pc).find(|it| it.catch_type.is_some() && code.takes(it, thrown));
+    /// The exception that the handler which takes another at `place` makes, to throw in its stead.
+    pub(crate) fn wrapper_at(&self, place: Place, thrown: &Class) -> Option<ClassId> {
+        let code = self.code(place.method)?;
+        let handler = code.handlers_at(place.pc).find(|it| it.catch_type.is_some() && code.takes(it, thrown))?;
         let mut made =
-            handler.into_iter().flat_map(|it| straight(code, it.target)).filter(|it| it.opcode == Opcode::New);
-        made.any(|it| self.named_by(code, &it).is_some_and(|name| name.ends_with(b"Exception")))
-    }
-
-    /// The name of the class that an instruction resolves.
-    fn named_by(&self, code: Code<'_>, instruction: &Instruction<'_>) -> Option<&[u8]> {
-        if let Link::Class(class) = code.link(instruction)? { Some(self.class(class).name()) } else { None }
+            straight(code, handler.target).filter(|it| it.opcode == Opcode::New).filter_map(|it| named_by(code, &it));
+        made.find(|&class| extends(self.class(class), b"java/lang/Exception"))
     }
 
     /// Whether a handler around an instruction takes some kind of `Exception` too.
     pub(crate) fn takes_unchecked(&self, place: Place) -> bool {
         let Some(code) = self.code(place.method) else { return false };
         code.handlers_at(place.pc).filter_map(|it| code.caught(it)).any(|name| !name.ends_with(b"Error"))
+    }
+
+    /// Whether a handler around an instruction names the very class of an exception.
+    pub(crate) fn is_named_at(&self, place: Place, thrown: &Class) -> bool {
+        self.code(place.method)
+            .is_some_and(|code| code.handlers_at(place.pc).any(|it| code.caught(it) == Some(thrown.name())))
     }
 
     /// Whether any handler around an instruction goes on, whatever it takes.
@@ -155,7 +156,7 @@ impl Program<'_> {
             (Operand::Local(local), _) if holders.contains(&local) => Top::Exception,
             // Code on a handler's way that tests for a kind of exception is testing this one.
             (_, Some(thrown)) if instruction.opcode == Opcode::Instanceof => {
-                let name = self.named_by(code, instruction).unwrap_or_default();
+                let name = named_by(code, instruction).map_or(&[][..], |class| self.class(class).name());
                 let is_throwable = name.ends_with(b"Error") || name.ends_with(b"Exception");
                 if is_throwable { Top::Answer(extends(thrown, name)) } else { Top::Unknown }
             }
@@ -196,8 +197,13 @@ impl Program<'_> {
 }
 
 /// The instructions from `start` up to the first that transfers control.
-fn straight(code: Code<'_>, start: Pc) -> impl Iterator<Item = Instruction<'_>> {
+pub(crate) fn straight(code: Code<'_>, start: Pc) -> impl Iterator<Item = Instruction<'_>> {
     Instructions::new(code.bytes, start).take_while(|it| it.opcode.flow() == Flow::Next)
+}
+
+/// The class that an instruction resolves.
+fn named_by(code: Code<'_>, instruction: &Instruction<'_>) -> Option<ClassId> {
+    if let Link::Class(class) = code.link(instruction)? { Some(class) } else { None }
 }
 
 fn extends(class: &Class, name: &[u8]) -> bool {

@@ -26,6 +26,7 @@ mod program;
 
 mod reach;
 mod references;
+mod reliance;
 mod severity;
 mod site;
 mod survival;
@@ -44,11 +45,13 @@ pub use tenon_config::EntryPoint;
 pub use usage::{Usage, reachability};
 
 use crate::catalog::Catalog;
-use crate::collect::Collector;
+
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::program::Program;
 use crate::reach::Subject;
+use crate::severity::Grader;
+use crate::survival::Survivals;
 
 /// What to check, beyond the application itself.
 #[derive(Clone, Debug, Default)]
@@ -106,18 +109,18 @@ fn analyze(application: &Application, options: &Options, report: &mut Report) ->
     let (program, catalog) = (Program::new(application, &options.main_classes), Catalog::new(application));
     let (mut flaws, mut clashes, is_searching) = (Vec::new(), Vec::new(), AtomicBool::new(true));
     let searched = OnceCell::new();
-    let (reach, collector, others, descriptions) = rayon::in_place_scope(|scope| {
+    let (reach, exposures, survivals, others, descriptions, sought) = rayon::in_place_scope(|scope| {
         scope.spawn(|_| (flaws, clashes) = (sweep::sweep(&program, &is_searching), application.package_clashes()));
         let Entries { actions, descriptions, sought, .. } = Entries::find(&program, &catalog, options)?;
-        let reach = searched.get_or_init(|| reach::search(&program, actions, sought));
+        let reach = searched.get_or_init(|| reach::search(&program, actions));
         is_searching.store(false, Ordering::Relaxed);
-        let (collector, others) = rayon::join(
-            || Collector::of_reached(&program, &catalog, reach),
-            || [initialization::findings(&program, reach), duplicate::findings(&program, reach)],
-        );
-        Ok::<_, Error>((reach, collector, others, descriptions))
+        let others = || [initialization::findings(&program, reach), duplicate::findings(&program, reach)];
+        let (exposures, (survivals, others)) =
+            rayon::join(|| exposure::expose_all(&program, reach), || (Survivals::find(&program, reach), others()));
+        Ok::<_, Error>((reach, exposures, survivals, others, descriptions, sought))
     })?;
-    report.findings = collector.finish(flaws);
+    let grader = Grader::new(&program, &catalog, reach, survivals, &sought, &flaws);
+    report.findings = collect::findings(&program, reach, grader, &exposures, flaws);
     report.findings.extend(clash::findings(&program, reach, &clashes).into_iter().chain(others.into_iter().flatten()));
     report.findings.extend(packaging::findings(application, &report.findings));
     let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;

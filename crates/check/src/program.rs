@@ -11,6 +11,8 @@ use tenon_classfile::{Pc, Signature};
 use tenon_link::{Cause, Class, ClassId, Field, Linking, Method};
 
 use crate::body::{Body, Code, Proven};
+use crate::catalog::library_of;
+use crate::dependency::is_merged;
 
 /// A method, by its class and its position there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +60,8 @@ pub(crate) struct Program<'a> {
     proven: Box<[Mutex<Proven>]>,
     /// The jars and folders with the application's own code.
     pub(crate) own: Vec<&'a Arc<Source>>,
+    /// If libraries were merged into those, the root packages of the main classes.
+    own_roots: Vec<Vec<u8>>,
 }
 
 /// Whether a class is the JDK's, whose code is not searched.
@@ -74,6 +78,9 @@ impl<'a> Program<'a> {
             let files: Vec<_> = main_classes.iter().map(|name| format!("{}.class", name.replace('.', "/"))).collect();
             own.retain(|source| files.iter().any(|file| source.find(file.as_bytes()).is_some()));
         }
+        let mains = main_classes.iter().cloned().chain(application.main_class());
+        let roots = mains.map(|name| library_of(name.replace('.', "/").as_bytes()).to_vec());
+        let own_roots = if own.iter().any(|source| is_merged(source)) { roots.collect() } else { Vec::new() };
         let classes = application.class_count();
         Self {
             application,
@@ -82,6 +89,7 @@ impl<'a> Program<'a> {
             unswept: Mutex::default(),
             proven: (0..rayon::current_num_threads()).map(|_| Mutex::new(Proven::new(classes))).collect(),
             own,
+            own_roots,
         }
     }
 
@@ -93,6 +101,16 @@ impl<'a> Program<'a> {
     /// Whether a jar or folder holds the application's own code, rather than a library.
     pub(crate) fn is_own(&self, source: &Arc<Source>) -> bool {
         self.own.iter().any(|own| Arc::ptr_eq(own, source))
+    }
+
+    /// Whether a class of a jar or folder is the application's own, rather than a library's that was merged into it.
+    pub(crate) fn is_own_code(&self, source: &Arc<Source>, class: &[u8]) -> bool {
+        self.is_own(source) && (self.own_roots.is_empty() || self.own_roots.iter().any(|it| it == library_of(class)))
+    }
+
+    /// The same, of a class that has been met.
+    pub(crate) fn is_own_class(&self, id: ClassId) -> bool {
+        self.application.source_of(self.class(id)).is_some_and(|source| self.is_own_code(source, self.class(id).name()))
     }
 
     #[inline]

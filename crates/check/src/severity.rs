@@ -14,7 +14,9 @@ use crate::exposure::{Shield, Step};
 use crate::failure::Failure;
 use crate::program::{Program, is_jdk};
 use crate::reach::Reach;
+use crate::reliance::{Reliance, Reliances};
 use crate::survival::Survivals;
+use crate::sweep::Flaws;
 use crate::{Reason, Severity};
 
 pub(crate) type Grade = (Severity, Reason);
@@ -31,6 +33,21 @@ enum Nature {
     Platform,
     /// A library is not there, and the jar that refers to it takes this stance.
     Absence(Stance),
+    /// The same, where a library does not say, and hardly any of it refers to what is missing.
+    Marginal,
+}
+
+/// What the way to a failure tells of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Way {
+    /// That of its last step.
+    pub(crate) manner: Manner,
+    /// The library has tried what fails, and so will not come this way.
+    pub(crate) is_survived: bool,
+    /// It leads through an object that says of itself that it cannot be used.
+    pub(crate) is_unavailable: bool,
+    /// The application's own code makes a call that fails every time.
+    pub(crate) is_asked_for: bool,
 }
 
 pub(crate) struct Grader<'a> {
@@ -39,6 +56,9 @@ pub(crate) struct Grader<'a> {
     pub(crate) declarations: Declarations,
     /// The libraries that some reachable code looks for by name.
     probed: HashSet<Vec<u8>>,
+    reliances: Reliances,
+    reach: &'a Reach,
+
     pub(crate) survivals: Survivals,
     /// The missing classes' packages that reachable code has strings for.
     sought_packages: HashSet<Vec<u8>>,
@@ -46,14 +66,27 @@ pub(crate) struct Grader<'a> {
 }
 
 impl<'a> Grader<'a> {
-    pub(crate) fn new(program: &'a Program<'a>, catalog: &'a Catalog<'a>, reach: &Reach) -> Self {
+    pub(crate) fn new(
+        program: &'a Program<'a>,
+        catalog: &'a Catalog<'a>,
+        reach: &'a Reach,
+        survivals: Survivals,
+        tested: &[Vec<u8>],
+        flaws: &[Flaws],
+    ) -> Self {
         let by_name = reach.failures.values().filter(|failure| matches!(failure, Failure::NotFoundByName(..)));
-        let sought = by_name.filter_map(Failure::missing_class).chain(reach.sought.iter().map(Vec::as_slice));
+        let sought = by_name
+            .filter_map(Failure::missing_class)
+            .chain(reach.evidence.sought.iter().chain(tested).map(Vec::as_slice));
+
         Self {
             program,
             catalog,
             declarations: Declarations::default(),
-            survivals: Survivals::find(program, reach),
+            survivals,
+            reliances: Reliances::measure(program, catalog, reach, flaws),
+            reach,
+
             sought_packages: sought.clone().map(|class| package_of(class).to_vec()).collect(),
             probed: sought.map(|class| library_of(class).to_vec()).collect(),
             has_unfollowed_reflection: !reach.unfollowed.is_empty(),
@@ -69,14 +102,17 @@ impl<'a> Grader<'a> {
             if !self.catalog.is_absent_library(class) {
                 return Nature::Conflict;
             }
-            let Some(Referrer { source, .. }) = Referrer::of(self.catalog, failure, at_site) else {
+            let Some(Referrer { source, class: user }) = Referrer::of(self.catalog, failure, at_site) else {
                 return Nature::Absence(Stance::Required);
             };
-            let (stance, _) = self.declarations.stance(source, package_of(class));
+            let (stance, _) = self.declarations.stance(self.catalog, source, class);
+            let (reliance, is_own) =
+                (self.reliances.of(source, class), self.program.is_own_code(source, user.unwrap_or_default()));
             return Nature::Absence(match stance {
-                Stance::Silent if !self.program.is_own(source) && self.probed.contains(library_of(class)) => {
-                    Stance::Optional
-                }
+                Stance::Silent if reliance == Reliance::InUse => Stance::Required,
+                Stance::Silent if reliance == Reliance::Central => Stance::Silent,
+                Stance::Silent if !is_own && self.probed.contains(library_of(class)) => Stance::Optional,
+                Stance::Silent if !is_own && reliance == Reliance::Marginal => return Nature::Marginal,
                 // Import-Package is generated, and often says too much.
                 Stance::Imported if self.sought_packages.contains(package_of(class)) => Stance::Optional,
                 stance => stance,
@@ -107,24 +143,21 @@ impl<'a> Grader<'a> {
             None => failure.culprit().and_then(|class| self.program.application.source_of(class)),
         };
         let referrer = Referrer::of(self.catalog, failure, at_site);
-        // The application's own jar may have been merged from many.
-        let is_merged =
-            |source| self.program.is_own(source) && !matches!(failure.fault(), Some(Fault::AbstractCall { .. }));
+        // The application's own jar may have been merged from many, whose members disagree. It is often minimized too.
+        let is_merged = |source| {
+            self.program.is_own(source)
+                && failure.culprit().is_some()
+                && !matches!(failure.fault(), Some(Fault::AbstractCall { .. }))
+        };
         provider
             .zip(referrer)
             .is_some_and(|(provider, referrer)| Arc::ptr_eq(provider, referrer.source) && !is_merged(provider))
     }
 
     /// The grade of a failure at the end of a way from an entry point.
-    pub(crate) fn reached(
-        &mut self,
-        failure: &Failure,
-        at_site: Option<Referrer<'_>>,
-        hit: &Step,
-        manner: Manner,
-        is_survived: bool,
-    ) -> Grade {
+    pub(crate) fn reached(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>, hit: &Step, way: Way) -> Grade {
         use Severity::*;
+        let manner = way.manner;
         if matches!(hit.shield, Shield::Handler | Shield::Narrow | Shield::CatchAll(_)) {
             return GUARDED;
         }
@@ -139,23 +172,32 @@ impl<'a> Grader<'a> {
         }
         let nature = self.nature(failure, at_site);
         // Code that looks a class up by name is prepared not to find it.
-        if matches!(failure, Failure::NotFoundByName(..)) || is_survived {
+        if matches!(failure, Failure::NotFoundByName(..)) || way.is_survived {
             return GUARDED;
         }
+        let is_inspected = || failure.culprit().is_some_and(|it| self.reach.evidence.inspected.contains(&it.id()));
         match (nature, hit.shield, hit.level) {
-            (Nature::Conflict, Shield::Probe(_), _) => (Warning, Reason::Conditional),
+            (Nature::Conflict, Shield::Probe(_), _) if !is_inspected() => (Warning, Reason::Conditional),
             (_, Shield::Probe(_), _) => GUARDED,
-            (Nature::Absence(_) | Nature::Platform, ..) if manner.contains(Manner::SECONDARY) => {
+            (Nature::Absence(_) | Nature::Marginal | Nature::Platform, ..) if manner.contains(Manner::SECONDARY) => {
                 (Note, Reason::Unreachable)
             }
-            (Nature::Absence(Stance::Optional), _, Level::Firm) => (Warning, Reason::OptionalDependency),
-            (Nature::Absence(Stance::Optional), ..) => (Note, Reason::OptionalDependency),
+            (Nature::Absence(Stance::Optional), ..) if way.is_unavailable => GUARDED,
+            (Nature::Absence(Stance::Optional), _, Level::Firm) if !way.is_asked_for => {
+                (Warning, Reason::OptionalDependency)
+            }
+            (Nature::Absence(Stance::Optional), _, Level::Optional | Level::Guess) => {
+                (Note, Reason::OptionalDependency)
+            }
+            (Nature::Marginal, _, Level::Firm) if !way.is_asked_for => (Warning, Reason::Conditional),
             (.., Level::Firm)
             | (Nature::Conflict | Nature::Absence(Stance::Required | Stance::Imported), _, Level::Optional) => {
                 REACHABLE
             }
             (.., Level::Optional) => (Warning, Reason::Conditional),
-            (Nature::Absence(Stance::Silent) | Nature::Platform, _, Level::Guess) => (Note, Reason::Reflection),
+            (Nature::Absence(Stance::Silent) | Nature::Marginal | Nature::Platform, _, Level::Guess) => {
+                (Note, Reason::Reflection)
+            }
             (.., Level::Guess) => (Warning, Reason::Reflection),
         }
     }
@@ -167,7 +209,9 @@ impl<'a> Grader<'a> {
         }
         // A launcher's own classes are not meant to see the application's.
         let is_elsewhere = failure.missing_class().is_some_and(|class| self.catalog.copies(class).next().is_some());
-        if is_elsewhere || is_partial_on_purpose(self.program, failure) {
+        // A class file that lies under another name is data, for some other loader.
+        let is_misplaced = matches!(failure.fault(), Some(Fault::Format { error, .. }) if error.kind() == tenon_classfile::FormatErrorKind::WrongName);
+        if is_elsewhere || is_misplaced || is_partial_on_purpose(self.program, failure) {
             return (Severity::Note, Reason::Unreachable);
         }
         match self.has_unfollowed_reflection

@@ -28,7 +28,7 @@ impl Survivals {
         let Some(error) = program.jdk_class("java.lang.NoClassDefFoundError") else { return survivals };
         for (node, id) in reach.nodes.iter().zip(0..).filter(|(node, _)| node.has_handlers) {
             let Subject::Method(method) = node.subject else { continue };
-            if program.application.source_of(program.class(method.class)).is_none_or(|source| program.is_own(source)) {
+            if program.is_own_class(method.class) {
                 continue;
             }
             let is_caught = |pc| program.catch_at(crate::program::Place { method, pc }, &error) != Catch::None;

@@ -36,7 +36,7 @@ pub fn reachability(
         let program = Program::new(application, &options.main_classes);
         let catalog = crate::catalog::Catalog::new(application);
         let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
-        let reach = reach::search(&program, actions, Vec::new());
+        let reach = reach::search(&program, actions);
         let is_use = |subject| match (subject, method) {
             (Subject::Method(used), _) => used.class == class.id() && method.is_none_or(|index| index == used.index),
             (Subject::Initialization(used) | Subject::Instance(used) | Subject::Dispatch(used, _), None) => {

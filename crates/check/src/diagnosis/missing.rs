@@ -58,7 +58,7 @@ pub(super) fn explain(
         catalog.copies(&other).next().map(|(source, _)| (source.label(), dotted(&other), new.trim_end_matches('/')))
     });
     let removed = LEFT_THE_JDK.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
-    let declared = referrer.map(|referrer| declarations.stance(referrer.source, package));
+    let declared = referrer.map(|referrer| declarations.stance(catalog, referrer.source, name));
     let fact = format!("no jar has the package {}", dotted(package));
     let diagnosis = match (renamed, removed, declared) {
         (Some((jar, other, namespace)), ..) => stated(

@@ -5,7 +5,7 @@ mod missing;
 
 use std::sync::Arc;
 
-use tenon_application::Application;
+use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
 use tenon_link::{Fault, LinkError, Need};
 
@@ -28,6 +28,10 @@ pub(crate) struct Referrer<'a> {
 }
 
 impl<'a> Referrer<'a> {
+    pub(crate) fn at(application: &'a Application, entry: ClassEntry) -> Self {
+        Self { source: application.locate(entry).0, class: Some(application.name_of(entry)) }
+    }
+
     /// The class that names what fails. It is the one at the site, unless that one only needed it loaded or linked.
     pub(crate) fn of<'c: 'a>(catalog: &Catalog<'c>, failure: &'a Failure, at_site: Option<Self>) -> Option<Self> {
         let Failure::Link(error) = failure else { return at_site };

@@ -105,8 +105,9 @@ impl Entries<'_> {
             names.extend(rule.manifest.iter().filter_map(|attribute| Some(manifest.get(attribute)?.trim().to_owned())));
         }
         if !(rule.annotated.is_empty() && rule.method_annotated.is_empty() && rule.extends.is_empty()) {
-            let searched =
-                application.entries().filter(|&it| rule.libraries || self.program.is_own(application.locate(it).0));
+            let searched = application.entries().filter(|&it| {
+                rule.libraries || self.program.is_own_code(application.locate(it).0, application.name_of(it))
+            });
             names
                 .extend(searched.filter(|&it| self.matches(rule, marks, it)).map(|it| dotted(application.name_of(it))));
         }

@@ -9,7 +9,7 @@ use super::flow::Run;
 use super::value::is_class_like;
 use super::{Act, Action, Arguments, Basis, Manner, Shape, Summary, Throws, Value, passed, trimmed};
 use crate::body::{Callee, Returns, Traits};
-use crate::program::{MethodId, Place};
+use crate::program::{FieldId, MethodId, Place};
 
 /// The size in bytes up to which a method is evaluated just to see what it returns.
 const SMALL: usize = 160;
@@ -103,8 +103,9 @@ impl Run<'_, '_> {
     }
 
     pub(super) fn call_known(&mut self, callee: Callee, arguments: &[Value], manner: Manner) -> Option<Value> {
-        let (id, arguments, returns) = (callee.method(), trimmed(arguments), callee.returns);
+        let (id, slots, arguments, returns) = (callee.method(), arguments.len(), trimmed(arguments), callee.returns);
         let context = self.context(callee, arguments);
+        self.note_setting(callee, arguments);
         let is_wanted = !context.is_empty()
             || callee.is(Traits::CONSTRUCTOR)
             || self.is_thorough
@@ -124,6 +125,9 @@ impl Run<'_, '_> {
         let (has_context, has_probed_argument) =
             (!context.is_empty(), context.iter().any(|it| it.basis == Basis::Probe));
         let summary = self.evaluator.summary(id, context);
+        if summary.probes && (1u32.unbounded_shl(slots as u32) >> 1) & summary.unread != 0 {
+            self.discard_lambda();
+        }
         if has_context {
             self.adopt(&summary, id);
             // A probe's answer that is handed to a constructor or a setter makes a flag of the field that keeps it.
@@ -136,6 +140,24 @@ impl Run<'_, '_> {
             }
         }
         self.resume(&summary, manner.contains(Manner::WRAPPED))
+    }
+
+    /// Where the application's own code sets a flag that a probe had decided, its choice holds.
+    fn note_setting(&mut self, callee: Callee, arguments: &[Value]) {
+        let Some(&choice @ Value { shape: Shape::Int(1), basis: Basis::Code }) = arguments.last() else { return };
+        if callee.is(Traits::CONSTRUCTOR)
+            || !self.program.is_own_class(self.method.class)
+            || !self.is_small(callee.method())
+        {
+            return;
+        }
+        for &(index, value, is_sure) in &self.evaluator.summary(callee.method(), arguments.into()).writes {
+            let field = FieldId { class: callee.class, index };
+            if value == choice && is_sure && self.evaluator.field_value(field).basis == Basis::Setting {
+                let is_certain = !self.is_conditional(self.pc) && self.probed.is_empty() && !self.is_off_default;
+                *self.evaluator.fields.at(field.class, index) = Some(if is_certain { choice } else { Value::UNKNOWN });
+            }
+        }
     }
 
     /// The arguments that are worth evaluating a method for: those that can name a class or decide a probe.
@@ -156,6 +178,17 @@ impl Run<'_, '_> {
         let is_tried = matches!(arguments.first(), Some(Value { shape: Shape::Instance(_), .. }))
             && callee.is(Traits::VIRTUAL)
             && self.is_watched();
+        // What a constructor calls on its object depends on the `Class` that it has put there. As an argument beyond
+        // the parameters, that is never read, but tells this evaluation from others.
+        if let Some(held) = self.evaluator.held.last().filter(|held| {
+            held.0.class == callee.class
+                && callee.class == self.method.class
+                && self.has_arguments
+                && !callee.is(Traits::STATIC)
+        }) {
+            let padded = arguments.iter().copied().chain(std::iter::repeat(Value::UNKNOWN));
+            return padded.take(callee.effect.inputs.into()).chain([held.1]).collect();
+        }
         if is_tried || arguments.iter().any(is_telling) { arguments.into() } else { Arguments::new() }
     }
 

@@ -54,7 +54,10 @@ impl Run<'_, '_> {
     /// Records a failure of the current instruction, and tells whether to go on after it.
     pub(super) fn fail(&mut self, failure: Failure, manner: Manner) -> bool {
         let Some(error) = self.program.jdk_class(failure.java_class()) else { return true };
-        let doom = Doom { error: self.program.id(&error), is_absence: failure.missing_class().is_some() };
+        let number = Some(self.evaluator.failures.len() as u32);
+        let doom =
+            Doom { error: self.program.id(&error), is_absence: failure.missing_class().is_some(), failure: number };
+        self.evaluator.failures.push(failure.clone());
         self.act(Act::Fail(failure), manner);
         self.meet(doom)
     }
@@ -66,6 +69,7 @@ impl Run<'_, '_> {
         self.note_probe();
         if self.program.catch_at(self.place(), error) != Catch::None {
             self.abandon_objects(error);
+            self.keep_failure(doom);
             return false;
         }
         self.state.doom.get_or_insert(doom);

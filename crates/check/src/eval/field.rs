@@ -23,6 +23,17 @@ impl Run<'_, '_> {
             self.may_throw(Throws::OTHER, false);
         }
         if matches!(opcode, Opcode::Getstatic | Opcode::Getfield) {
+            let held = self
+                .evaluator
+                .held
+                .iter()
+                .rfind(|held| held.0 == id && id.class == self.method.class)
+                .map(|held| held.1);
+            if let Some(value) =
+                held.filter(|_| self.has_arguments).or_else(|| is_static.then(|| self.kept_failure(id)).flatten())
+            {
+                return Some(value);
+            }
             return Some(match traits.contains(Traits::TELLING) {
                 true => self.evaluator.field_value(id),
                 // A caller may have passed it a probe's answer.
@@ -35,6 +46,9 @@ impl Run<'_, '_> {
         if id.class == self.method.class && self.state.doom.is_none() && !self.is_off_default {
             let value = operands.get(usize::from(!is_static)).copied().unwrap_or_default();
             self.writes.push((self.pc, id.index, value));
+            if traits.contains(Traits::FINAL) && !is_static && matches!(value.shape, Shape::Class(_)) {
+                self.evaluator.held.push((id, value));
+            }
             if traits.contains(Traits::FINAL) && self.is_initializer() {
                 let value = match self.summary.probes && is_verdict(value, self.program.field(id).descriptor()) {
                     true => value.based_on(Basis::Probe),
@@ -60,7 +74,7 @@ fn jdk_constant(field: &Field) -> Value {
 }
 
 impl Evaluator<'_> {
-    fn field_value(&mut self, id: FieldId) -> Value {
+    pub(super) fn field_value(&mut self, id: FieldId) -> Value {
         if let Some(value) = *self.fields.at(id.class, id.index) {
             return value;
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use tenon_classfile::{Flow, Instructions, Pc, Signature};
+use tenon_classfile::{Flow, Instructions, Opcode, Pc, Signature};
 use tenon_link::ClassId;
 
 use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Summary, Value};
@@ -63,6 +63,8 @@ pub(super) struct Run<'r, 'p> {
     pub(super) allocated: SmallVec<[ClassId; 4]>,
     pub(super) writes: Vec<(Pc, u16, Value)>,
     pub(super) has_guard: bool,
+    /// Whether anything is known of the arguments, so that the outcome is not taken for every call.
+    pub(super) has_arguments: bool,
     /// Whether to ask of every call if it returns. That is only worth it in a method where something fails.
     pub(super) is_thorough: bool,
     /// Whether the branches that only a setting can take are being followed. They add nothing to the summary.
@@ -77,6 +79,8 @@ pub(super) struct Run<'r, 'p> {
     pub(super) skipped: Vec<Range<Pc>>,
     /// The stretches that depend on a probe that could not be worked out.
     pub(super) probed: Vec<Range<Pc>>,
+    /// Where the arms that probes have chosen start, of those that only push a value.
+    pub(super) probed_arms: Vec<Pc>,
     pub(super) doomed_result: Option<(Value, Doom)>,
 }
 
@@ -103,10 +107,11 @@ impl<'r, 'p> Run<'r, 'p> {
             pc: 0,
             state: State::default(),
             locals: if has_subroutines || locals * code.bytes.len() > MAX_TRACKED { 0 } else { locals },
-            summary: Summary::default(),
+            summary: Summary { unread: u32::MAX, ..Summary::default() },
             allocated: SmallVec::new(),
             writes: Vec::new(),
             has_guard: false,
+            has_arguments: false,
             is_thorough,
             is_off_default: false,
             blocks: starts.into_iter().map(|start| Block { start, ..Block::default() }).collect(),
@@ -116,6 +121,7 @@ impl<'r, 'p> Run<'r, 'p> {
             off_default: Vec::new(),
             skipped: Vec::new(),
             probed: Vec::new(),
+            probed_arms: Vec::new(),
             doomed_result: None,
         }
     }
@@ -123,6 +129,7 @@ impl<'r, 'p> Run<'r, 'p> {
     pub(super) fn finish(mut self, arguments: &[Value]) -> (Summary, Evaluation) {
         self.state.slots.reserve(self.locals + 8);
         self.state.slots.extend(arguments.iter().copied().chain(std::iter::repeat(Value::UNKNOWN)).take(self.locals));
+        self.has_arguments = !arguments.is_empty();
         self.enter(0);
         self.drain();
         let mut summary = self.summarize();
@@ -201,6 +208,9 @@ impl<'r, 'p> Run<'r, 'p> {
                         false => self.off_default.push((target, self.state.clone())),
                     }
                 }
+                if basis == Basis::Probe && self.is_lone_push(chosen) {
+                    self.probed_arms.push(chosen);
+                }
                 self.enter(chosen);
             }
             None => {
@@ -211,6 +221,13 @@ impl<'r, 'p> Run<'r, 'p> {
                 targets.iter().for_each(|&target| self.jump(target));
             }
         }
+    }
+
+    /// Whether the arm at `start` is one instruction, before a jump or the place where the arms meet.
+    fn is_lone_push(&self, start: Pc) -> bool {
+        Instructions::new(self.code.bytes, start).nth(1).is_some_and(|next| {
+            next.opcode.flow() == Flow::Jump || self.blocks.binary_search_by_key(&next.pc, |block| block.start).is_ok()
+        })
     }
 
     pub(super) fn note_probe(&mut self) {
@@ -258,6 +275,16 @@ impl<'r, 'p> Run<'r, 'p> {
             action.level = Level::Guess;
         }
         self.actions.push(action);
+    }
+
+    /// Takes back the lambda that was made for the current call, which will never run it.
+    pub(super) fn discard_lambda(&mut self) {
+        let (made, latest) =
+            (self.pc.wrapping_sub(Opcode::Invokedynamic.length().into()), &self.actions[self.block_actions..]);
+        if let Some(at) = latest.iter().rposition(|it| it.pc == made && matches!(it.act, Act::Lambda(_))) {
+            self.actions.remove(self.block_actions + at);
+            self.note_probe();
+        }
     }
 
     /// Whether control can pass by the instruction at `pc`, as far as is known yet.

@@ -1,7 +1,7 @@
 //! What the JDK's methods give for constants: system properties, the JDK's version, and the strings that hold them.
 
 use super::flow::Run;
-use super::{Basis, Shape, Throws, Value};
+use super::{Basis, Shape, Throws, Value, is_class_like};
 use crate::handler::is_exit;
 use crate::program::MethodId;
 
@@ -11,6 +11,9 @@ impl Run<'_, '_> {
         let (class, name) = (self.program.class(method.class).name(), self.program.signature(method).name);
         if is_exit(class, name) {
             return None;
+        }
+        if let Some(value) = self.contain(class, name, arguments) {
+            return Some(value);
         }
         self.hand_over(method, arguments);
         if let Some(outcome) = self.reflect(method, arguments) {
@@ -36,8 +39,42 @@ impl Run<'_, '_> {
         };
         let is_pure = class.starts_with(b"java/util/regex/")
             || class == b"java/util/Optional"
+            || class == b"java/util/concurrent/atomic/AtomicBoolean"
             || class.starts_with(b"java/lang/") && !class.starts_with(b"java/lang/reflect/");
         Some(if is_pure && arguments.iter().any(is_about_platform) { Value::PROBED } else { Value::UNKNOWN })
+    }
+
+    /// A call on one of the containers in which a probe's answer is kept, if it is about such an answer.
+    fn contain(&mut self, class: &[u8], name: &[u8], arguments: &[Value]) -> Option<Value> {
+        match (class.strip_prefix(b"java/util/")?, name, arguments) {
+            (b"Optional", b"map" | b"flatMap" | b"filter" | b"ifPresent", &[empty, _])
+                if empty == Value::new(Shape::Optional(false), Basis::Probe) =>
+            {
+                self.discard_lambda();
+                Some(empty)
+            }
+            (b"concurrent/atomic/AtomicBoolean", b"<init>", [_, Value { basis: Basis::Probe, .. }]) => {
+                let made = self.state.slots[self.locals..].last_mut().filter(|top| **top == arguments[0])?;
+                *made = made.based_on(Basis::Probe);
+                Some(Value::UNKNOWN)
+            }
+            (
+                _,
+                b"computeIfAbsent",
+                &[_, key @ Value { shape: Shape::Text(_), .. }, Value { shape: Shape::Lambda(body), .. }],
+            ) => {
+                let is_name = self.evaluator.constants.text_of(key).is_some_and(|it| is_class_like(&it));
+                let summary = (is_name && self.program.method(body).is_static())
+                    .then(|| self.evaluator.summary(body, vec![key]))?;
+                let answer = summary.result.filter(|it| it.basis == Basis::Probe)?;
+                self.passing(if let Shape::Int(number) = answer.shape {
+                    Value::new(Shape::Boxed(number), Basis::Probe)
+                } else {
+                    answer
+                })
+            }
+            _ => None,
+        }
     }
 
     fn environment(&mut self, class: &[u8], name: &[u8], arguments: &[Value]) -> Option<Value> {

@@ -8,10 +8,12 @@ mod branch;
 mod call;
 mod callback;
 mod dynamic;
+mod evidence;
 mod exception;
 mod field;
 mod flow;
 mod jdk;
+mod kept;
 mod mention;
 mod outcome;
 mod reflection;
@@ -23,8 +25,9 @@ use std::rc::Rc;
 
 pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner, Through};
 pub(crate) use callback::runs_elsewhere;
+pub(crate) use evidence::Evidence;
 use foldhash::fast::RandomState;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use indexmap::IndexSet;
 pub(crate) use mention::is_dynamic;
 pub(crate) use outcome::is_verdict;
@@ -34,6 +37,7 @@ use tenon_link::ClassId;
 use value::Constants;
 pub(crate) use value::{Basis, Shape, Value, is_class_like};
 
+use crate::failure::Failure;
 use crate::program::{FieldId, MethodId, Program};
 use crate::table::ByMember;
 
@@ -59,6 +63,8 @@ bitflags::bitflags! {
 struct Doom {
     error: ClassId,
     is_absence: bool,
+    /// Its position among the failures met, unless it stands for any exception of an initializer.
+    failure: Option<u32>,
 }
 
 /// What a caller sees of a method.
@@ -71,6 +77,8 @@ struct Summary {
     throws: Throws,
     /// Whether what it does depends on a probe.
     probes: bool,
+    /// A bit for each of its first local variables that it never reads.
+    unread: u32,
     /// Its reflection on constants.
     reflected: Vec<Action>,
     /// What each field of its own class holds after it, and whether it is sure to have been written.
@@ -121,8 +129,13 @@ pub(crate) struct Evaluator<'p> {
     unknown: Rc<Summary>,
     active: Vec<MethodId>,
     has_clojure: bool,
-    /// The missing classes whose names the code has as strings.
-    pub(crate) sought: HashSet<Vec<u8>>,
+    /// The failure that each static holds, which its class's initializer has caught and put there.
+    kept: HashMap<FieldId, Failure>,
+    /// The failures that have been met, for a [`Doom`] to refer to.
+    failures: Vec<Failure>,
+    /// The `Class` that each constructor being evaluated has put in a final field of its object.
+    held: Vec<(FieldId, Value)>,
+    pub(crate) evidence: Evidence,
 }
 
 impl<'p> Evaluator<'p> {
@@ -144,7 +157,10 @@ impl<'p> Evaluator<'p> {
                 .realms()
                 .iter()
                 .any(|it| it.class_path.find_class(b"clojure/lang/RT").is_some()),
-            sought: HashSet::new(),
+            kept: HashMap::new(),
+            failures: Vec::new(),
+            held: Vec::new(),
+            evidence: Evidence::default(),
         }
     }
 
@@ -170,6 +186,7 @@ impl<'p> Evaluator<'p> {
         let code = self.program.code(method)?;
 
         self.active.push(method);
+        let held = self.held.len();
         let mut outcome = flow::Run::new(self, method, code, false).finish(arguments);
         let mut acts =
             outcome.1.actions.iter().map(|action| &action.act).skip_while(|act| !matches!(act, Act::Call(..)));
@@ -177,6 +194,13 @@ impl<'p> Evaluator<'p> {
             outcome = flow::Run::new(self, method, code, true).finish(arguments);
         }
         self.active.pop();
+        self.held.truncate(held);
+        if outcome.0.result == Some(Value::new(Shape::Int(0), Basis::Probe))
+            && self.program.signature(method).descriptor == b"()Z"
+            && self.program.method(method).is_virtual()
+        {
+            self.evidence.unavailable.insert(method.class);
+        }
         Some(outcome)
     }
 

@@ -30,7 +30,7 @@ impl Run<'_, '_> {
         };
         if depends_on_setting {
             summary.result.get_or_insert(Value::UNKNOWN);
-            (summary.doom, summary.throws) = (None, Throws::all());
+            (summary.doom, summary.throws, summary.unread) = (None, Throws::all(), 0);
         }
         let returned = || MethodType(self.signature().descriptor).result().map(|result| result.0);
         let returned = if summary.probes { returned() } else { None };

@@ -227,6 +227,7 @@ impl Run<'_, '_> {
             });
         };
         let class = self.program.class(class);
+        self.evaluator.evidence.inspected.insert(class.id());
         let inherits = public_only && !is_constructor;
         let searched: Vec<_> =
             class.lineage().chain(class.all_interfaces()).take(if inherits { usize::MAX } else { 1 }).collect();

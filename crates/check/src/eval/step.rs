@@ -40,6 +40,18 @@ impl Run<'_, '_> {
         self.state.slots[..self.locals].get_mut(usize::from(index))
     }
 
+    #[inline]
+    fn load(&mut self, index: u16) -> Value {
+        self.summary.unread &= !1u32.unbounded_shl(index.into());
+        self.local(index).copied().unwrap_or_default()
+    }
+
+    /// A constant. It is a probe's answer if it is all that an arm of a branch on one does, as in `present ? 1 : 0`.
+    #[inline]
+    fn constant(&self, shape: Shape) -> Value {
+        Value::new(shape, if self.probed_arms.contains(&self.pc) { Basis::Probe } else { Basis::Code })
+    }
+
     /// Evaluates the current instruction, and gives the position of the next if control falls through to it.
     #[inline]
     pub(super) fn step(&mut self) -> Option<Pc> {
@@ -48,7 +60,7 @@ impl Run<'_, '_> {
         if let Layout::ImpliedLocal(index) = opcode.layout()
             && let Some(kind) = opcode.effect().and_then(|effect| effect.push)
         {
-            let value = self.local(index.into()).copied().unwrap_or_default();
+            let value = self.load(index.into());
             self.push(kind, value);
             return self.pc.checked_add(1);
         }
@@ -85,7 +97,7 @@ impl Run<'_, '_> {
                 self.transfer(instruction, &operands[..effect.pops().len()]);
                 return false;
             }
-            Operand::Local(index) if opcode.is_load() => self.local(index).copied().unwrap_or_default(),
+            Operand::Local(index) if opcode.is_load() => self.load(index),
             Operand::Local(index) => {
                 self.local(index).into_iter().for_each(|local| *local = operands[0]);
                 return true;
@@ -95,7 +107,7 @@ impl Run<'_, '_> {
                 return true;
             }
             Operand::Int(value) => match effect.push {
-                Some(Kind::Int) => Shape::Int(value).into(),
+                Some(Kind::Int) => self.constant(Shape::Int(value)),
                 Some(Kind::Float | Kind::Double) => Shape::Real((value as f32).to_bits()).into(),
                 Some(Kind::Reference) => Shape::Object.into(),
                 _ => Value::UNKNOWN,
@@ -191,7 +203,8 @@ impl Run<'_, '_> {
             Link::Text(span) => {
                 let string = text(body.text(span));
                 self.mention_string(&string);
-                Some(self.evaluator.constants.text(&string).into())
+                let shape = self.evaluator.constants.text(&string);
+                Some(self.constant(shape))
             }
             Link::Dynamic(_, position) => Some(self.use_dynamic(body.dynamic(position), &arguments)),
             Link::Unresolved { is_constructor, position, .. } => {
@@ -278,8 +291,9 @@ impl Run<'_, '_> {
             if summary.result.is_none() {
                 // It always throws, which is how some classes say that what they stand for is not there.
                 let error = self.program.jdk_class("java.lang.ExceptionInInitializerError");
-                return error
-                    .is_none_or(|error| self.meet(super::Doom { error: self.program.id(&error), is_absence: true }));
+                return error.is_none_or(|error| {
+                    self.meet(super::Doom { error: self.program.id(&error), is_absence: true, failure: None })
+                });
             }
             if !summary.throws.is_empty() {
                 self.may_throw(Throws::LINKAGE | Throws::OTHER, false);

@@ -142,12 +142,13 @@ impl<'a> Hazards<'a> {
             });
             !is_preceded
                 && !classes.iter().any(|class| {
-                    user.is_subclass_of(class) || outermost(user) == outermost(class) && !self.is_own(user.id())
+                    user.is_subclass_of(class)
+                        || outermost(user) == outermost(class) && !self.program.is_own_class(user.id())
                 })
         };
         let mut first: Vec<Trigger> =
             cycle.iter().filter_map(|node| triggers.get(node)).flatten().filter(is_first).copied().collect();
-        first.sort_by_key(|trigger| !self.is_own(trigger.place.method.class));
+        first.sort_by_key(|trigger| !self.program.is_own_class(trigger.place.method.class));
         let in_task = first.iter().filter(|trigger| trigger.is_in_task);
         in_task.filter_map(|one| Some([*one, *first.iter().find(|other| other.class != one.class)?])).next()
     }
@@ -161,7 +162,8 @@ impl<'a> Hazards<'a> {
         let home = self.program.application.source_of(classes[0]).map(Arc::as_ptr);
         let is_outside = |trigger: &Trigger| {
             let user = trigger.place.method.class;
-            self.is_own(user) || self.program.application.source_of(self.program.class(user)).map(Arc::as_ptr) != home
+            self.program.is_own_class(user)
+                || self.program.application.source_of(self.program.class(user)).map(Arc::as_ptr) != home
         };
         let severity = if entrances.iter().all(is_outside) { Severity::Warning } else { Severity::Note };
         let cause = format!("initialization-deadlock {}", sorted.join(" "));

@@ -77,7 +77,7 @@ impl Hazards<'_> {
 
     fn early_read(&mut self, field: &Field, places: &[Place]) -> Finding {
         let (class, name) = (&field.class, text(field.name()));
-        let is_own = places.iter().any(|place| self.is_own(place.method.class));
+        let is_own = places.iter().any(|place| self.program.is_own_class(place.method.class));
         let grade = (if is_own { Severity::Warning } else { Severity::Note }, Reason::Hazard);
         let message = format!(
             "{class}.{name} is read as {} before it is set",

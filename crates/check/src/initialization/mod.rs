@@ -88,8 +88,4 @@ impl Hazards<'_> {
     fn site(&mut self, place: Place) -> Site {
         self.sites.at(self.program.class(place.method.class), place.method.index, place.pc)
     }
-
-    fn is_own(&self, class: ClassId) -> bool {
-        self.program.application.source_of(self.program.class(class)).is_some_and(|source| self.program.is_own(source))
-    }
 }

@@ -64,6 +64,13 @@ pub(crate) struct Node {
     pub(crate) has_handlers: bool,
 }
 
+impl Node {
+    /// Whether one of its edges is taken whenever it runs: a virtual call takes only one of several.
+    pub(crate) fn always_takes(&self, edge: &Edge) -> bool {
+        edge.is_always_taken() && (self.edges.len() == 1 || !matches!(self.subject, Subject::Dispatch(..)))
+    }
+}
+
 /// Finds the node of a subject. [`NodeId::ROOT`] stands for none.
 #[derive(Default)]
 pub(super) struct Index {

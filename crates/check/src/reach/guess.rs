@@ -9,6 +9,7 @@ use tenon_link::{Cause, Class, ClassId};
 
 use super::{NodeId, Search, Subject};
 use crate::eval::{Act, Arguments, Level, Manner, is_dynamic, provider_acts};
+use crate::failure::Failure;
 use crate::program::is_jdk;
 
 const GUESSED: Manner = Manner::INDIRECT.union(Manner::CONDITIONAL);
@@ -27,7 +28,9 @@ impl Search<'_> {
         if self.guessed.insert(id) {
             acts.push(Act::Initialize(id));
             if class.flags().contains(ClassFlags::ABSTRACT) {
-                acts.extend(provider_acts(self.program, self.program.application.main_realm(), class));
+                // What reads the service's files here may not be `ServiceLoader`, and may have other rules.
+                let provided = provider_acts(self.program, self.program.application.main_realm(), class);
+                acts.extend(provided.into_iter().filter(|act| !matches!(act, Act::Fail(Failure::Provider(_)))));
             } else {
                 let constructors = class.methods().filter(|method| method.signature().is_constructor());
                 acts.extend(constructors.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())));

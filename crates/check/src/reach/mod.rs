@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 use tenon_classfile::{Pc, Signature};
 use tenon_link::ClassId;
 
-use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Level, Manner, Through, Value, trimmed};
+use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Evidence, Level, Manner, Through, Value, trimmed};
 use crate::failure::Failure;
 use crate::program::{MethodId, Place, Program};
 use crate::table::ByClass;
@@ -33,8 +33,7 @@ pub(crate) struct Reach {
     pub(crate) failures: IndexMap<(NodeId, Pc, String), Failure, RandomState>,
     /// The reflection that could not be followed.
     pub(crate) unfollowed: HashSet<Place>,
-    /// The missing classes whose names reachable code has as strings.
-    pub(crate) sought: HashSet<Vec<u8>>,
+    pub(crate) evidence: Evidence,
 }
 
 impl Reach {
@@ -74,8 +73,8 @@ struct Search<'p> {
     guessed: HashSet<ClassId>,
 }
 
-/// Searches from the entry points, which are the actions of the root. `sought` are the missing classes that they test for.
-pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>, sought: Vec<Vec<u8>>) -> Reach {
+/// Searches from the entry points, which are the actions of the root.
+pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reach {
     let mut search = Search {
         program,
         evaluator: Evaluator::new(program),
@@ -97,8 +96,8 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>, sought:
             search.visit(node);
         }
     }
-    search.evaluator.sought.extend(sought);
-    Reach { sought: search.evaluator.sought, ..search.reach }
+
+    Reach { evidence: search.evaluator.evidence, ..search.reach }
 }
 
 impl Search<'_> {

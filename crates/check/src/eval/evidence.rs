@@ -1,0 +1,14 @@
+//! What evaluation sees a library do about what may be missing, which bears on how grave a failure is.
+
+use hashbrown::HashSet;
+use tenon_link::ClassId;
+
+#[derive(Default)]
+pub(crate) struct Evidence {
+    /// The missing classes whose names the code has as strings.
+    pub(crate) sought: HashSet<Vec<u8>>,
+    /// The classes whose members reflection is asked about.
+    pub(crate) inspected: HashSet<ClassId>,
+    /// The classes whose objects answer a question with a probe's no, as `isAvailable` does.
+    pub(crate) unavailable: HashSet<ClassId>,
+}
