@@ -24,6 +24,8 @@ pub const MAX_HIERARCHY_DEPTH: usize = 1000;
 pub struct Definition<'a> {
     /// The file.
     pub bytes: Cow<'static, [u8]>,
+    /// In place of `bytes`: a file that has passed the loader's [rules](Linking::rules) under this name.
+    pub checked: Option<Box<ClassFile>>,
     /// The name that the class must have, if one was asked for.
     pub name: Option<&'a [u8]>,
     /// Its module; by default, the one that the loader has given its package to.
@@ -134,6 +136,7 @@ impl Linking<'_> {
     fn derive(self, loader: &Arc<Loader>, definition: Definition<'_>) -> Result<Arc<Class>> {
         let Definition {
             bytes,
+            checked,
             name: expected,
             module,
             trusted,
@@ -145,7 +148,8 @@ impl Linking<'_> {
         } = definition;
         let mut rules = self.rules(loader, trusted);
         rules.release = release.unwrap_or(rules.release);
-        let file = match ClassFile::parse(bytes, expected.filter(|_| hidden.is_none()), rules) {
+        let parse = || ClassFile::parse(bytes, expected.filter(|_| hidden.is_none()), rules);
+        let file = match checked.map_or_else(parse, |file| Ok(*file)) {
             Ok(file) => file,
             Err(error) => {
                 let name = expected.unwrap_or_default();

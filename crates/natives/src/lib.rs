@@ -11,6 +11,7 @@ mod declare;
 mod ahead;
 mod boot;
 mod boot_path;
+mod class_path;
 mod foreign;
 mod image;
 mod internal;

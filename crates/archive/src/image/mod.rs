@@ -41,6 +41,11 @@ impl Image {
         &self.path
     }
 
+    /// The whole file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.map
+    }
+
     fn index(&self) -> Index<'_> {
         Index { bytes: &self.map, layout: &self.layout }
     }

@@ -38,7 +38,7 @@ natives! {
         };
         defineClass0(t, _: Handle, name: Base, file: Handle, start: i32, length: i32, loader: Base, domain: Base) => {
             let bytes = slice(t, file, start, length)?;
-            define(t, loader, name, ClassSource { bytes, protection_domain: domain, ..Default::default() })
+            define(t, loader, name, ClassSource { bytes: bytes.into(), protection_domain: domain, ..Default::default() })
         };
         throwException(t, _: Handle, exception: Handle) => Err::<(), _>(t.throw(exception));
         unpark(t, _: Handle, thread: Base) => {

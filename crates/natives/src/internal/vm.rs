@@ -1,6 +1,7 @@
 //! What the library asks about the VM itself: its options, counters, and the features that it has.
 
 use std::collections::BTreeSet;
+use std::fs::canonicalize;
 use std::os::unix::ffi::OsStrExt;
 
 use crate::jni::buffer;
@@ -29,6 +30,14 @@ natives! {
         getCDSConfigStatus(_) => Ok(0);
         getRandomSeedForDumping(_) => Ok(0i64);
         initializeFromArchive | defineArchivedModules | logLambdaFormInvoker(_) => Ok(());
+    }
+    // Without it the JDK maps the file itself, through channels and reflection that take 400 classes.
+    "jdk/internal/jimage/NativeImageBuffer" {
+        getNativeMap(t, path: String) => {
+            let image = vm().jdk.image();
+            let is_ours = canonicalize(path).is_ok_and(|path| canonicalize(image.path()).is_ok_and(|ours| ours == path));
+            is_ours.then(|| buffer::wrap(t, image.bytes().as_ptr(), image.bytes().len() as i64)).transpose()
+        };
     }
     "jdk/internal/misc/PreviewFeatures" {
         isPreviewEnabled(_) => Ok(settings().preview);

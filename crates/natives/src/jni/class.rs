@@ -22,7 +22,7 @@ functions! {
     5 => DefineClass(t, name: Text, loader: Object, bytes: *const u8, length: i32) {
         // SAFETY: C code vouches for the buffer.
         let bytes = unsafe { std::slice::from_raw_parts(bytes, length.max(0) as usize) }.to_vec();
-        t.define_class(&t.loader(loader.get()), ClassSource { bytes, name: name.get(), ..Default::default() })
+        t.define_class(&t.loader(loader.get()), ClassSource { bytes: bytes.into(), name: name.get(), ..Default::default() })
     }
     6 => FindClass(t, name: Text) {
         let name = name.get().ok_or_else(|| t.throw_new("java/lang/NoClassDefFoundError", "No class name given"))?;

@@ -6,9 +6,8 @@ use tenon_classfile::text;
 use tenon_vm::{ClassSource, HiddenClass};
 
 use super::class::nest_host;
-use super::class_path;
-use crate::boot_path;
 use crate::prelude::*;
+use crate::{boot_path, class_path};
 
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
@@ -40,7 +39,7 @@ natives! {
             let hidden =
                 (flags & HIDDEN != 0).then_some(HiddenClass { nest_host, strong: flags & STRONG != 0, class_data });
             let source = lookup.binary_name();
-            let source = ClassSource { bytes, name: None, protection_domain: domain, source: Some(&source), hidden, trusted: false };
+            let source = ClassSource { bytes: bytes.into(), protection_domain: domain, source: Some(&source), hidden, ..Default::default() };
             let mirror = define(t, loader, name, source)?;
             let class = mirror.mirrored().class().expect("it was defined from a file");
             if initializes { t.initialize(class) } else { t.link(class) }.map(|()| mirror)
@@ -105,9 +104,9 @@ fn define_plain(t: &mut Thread, bytes: Vec<u8>, [loader, name, domain, source]: 
         t,
         loader,
         name,
-        ClassSource { bytes, protection_domain: domain, source: source.as_deref(), ..Default::default() },
+        ClassSource { bytes: bytes.into(), protection_domain: domain, source: source.as_deref(), ..Default::default() },
     )?;
-    mirror.mirrored().class().and_then(|class| class_path::note(t, class, source.as_deref()));
+    mirror.mirrored().class().and_then(|class| class_path::note(t, class, source.as_deref()?));
     Ok(mirror)
 }
 

@@ -4,7 +4,6 @@ pub(crate) mod backtrace;
 pub(crate) mod caller;
 pub(crate) mod class;
 pub(crate) mod class_loader;
-mod class_path;
 pub(crate) mod module;
 mod null_pointer;
 mod object;

@@ -18,7 +18,9 @@ use crate::{ClassRef, Handle, Result, RuntimeClass, RuntimeLoader, Thread, vm};
 #[derive(Default)]
 pub struct ClassSource<'a> {
     /// The file.
-    pub bytes: Vec<u8>,
+    pub bytes: Cow<'static, [u8]>,
+    /// In place of `bytes`: a file that has passed this loader's format checks under this name.
+    pub checked: Option<Box<ClassFile>>,
     /// The internal name that the class must have, if one was given.
     pub name: Option<&'a [u8]>,
     /// Its `ProtectionDomain`.
@@ -266,7 +268,9 @@ impl Thread {
     pub fn define_class(&mut self, loader: &RuntimeLoader, source: ClassSource<'_>) -> Result<Handle> {
         let own_owner = source.hidden.filter(|hidden| !hidden.strong).map(|_| vm().heap.new_owner());
         if own_owner.is_some() || loader.kind() == LoaderKind::User {
-            vm().heap.note_metadata(METADATA.0 * source.bytes.len() + METADATA.1);
+            vm().heap.note_metadata(
+                METADATA.0 * source.checked.as_ref().map_or(source.bytes.len(), |file| file.bytes().len()) + METADATA.1,
+            );
         }
         // Until the class has a `Class` object, nothing else keeps its owner alive.
         self.new_owners.extend(own_owner);
@@ -282,11 +286,12 @@ impl Thread {
         own_owner: Option<Owner>,
     ) -> Result<Handle> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
-        let ClassSource { mut bytes, name, protection_domain, source, hidden, trusted } = source;
+        let ClassSource { mut bytes, mut checked, name, protection_domain, source, hidden, trusted } = source;
         if hidden.is_none() && vm().natives.transforms() {
+            bytes = checked.take().map_or(bytes, |file| file.into_bytes().into());
             let name = name.map_or_else(|| declared_name(&bytes), <[u8]>::to_vec);
             let module = &loader.module_of_package(package_of(&name));
-            vm().natives.transform(self, &Loading { loader, module, name: &name, protection_domain }, &mut bytes);
+            vm().natives.transform(self, &Loading { loader, module, name: &name, protection_domain }, bytes.to_mut());
         }
         let nest_host = hidden.and_then(|hidden| hidden.nest_host);
         if let Some(owner) = own_owner {
@@ -305,15 +310,8 @@ impl Thread {
         let in_base = |name: &&[u8]| vm().jdk.image().module_of_package(package_of(name)) == Some("java.base");
         let module =
             name.filter(|_| loader.kind() == LoaderKind::Bootstrap).filter(in_base).map(|_| vm().java_base.clone());
-        let definition = Definition {
-            bytes: bytes.into(),
-            name,
-            module,
-            hidden,
-            trusted,
-            origin: REQUESTED,
-            ..Definition::default()
-        };
+        let definition =
+            Definition { bytes, checked, name, module, hidden, trusted, origin: REQUESTED, ..Definition::default() };
         let source = source.unwrap_or("__JVM_DefineClass__");
         let defined =
             self.linking_for(birth, |linking| traced_define(linking, loader, definition, Cause::Request, source));

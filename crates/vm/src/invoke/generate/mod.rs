@@ -124,8 +124,10 @@ impl Request {
         let (name, bytes) = class.finish().ok_or(Stop::Declined)?;
         let (source, hidden) = (self.from.binary_name(), Some(hidden));
         let (name, source) = (Some(&*name), Some(&*source));
-        let mirror =
-            t.define_class(loader, ClassSource { bytes, name, protection_domain, source, hidden, trusted: true })?;
+        let mirror = t.define_class(
+            loader,
+            ClassSource { bytes: bytes.into(), name, protection_domain, source, hidden, trusted: true, checked: None },
+        )?;
         let class = mirror.mirrored().class().expect("it was defined from a file");
         match t.initialize(class) {
             Ok(()) => Ok(class),
