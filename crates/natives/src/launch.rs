@@ -26,14 +26,36 @@ pub(crate) fn launch(t: &mut Thread, launch: &Launch) -> Result<i32> {
         Main::Module(_) => 3,
         Main::Source(_) => 4,
     };
+    let jar = match main {
+        Main::Jar(path) => match open_jar(t, path) {
+            Ok(jar) => Some(jar),
+            Err(thrown) => {
+                let cause = t.catch(thrown);
+                eprintln!("Error: Invalid or corrupt jarfile {}\n{}", path.display(), t.describe(cause));
+                return Ok(1);
+            }
+        },
+        _ => None,
+    };
     let arguments = [true.into(), mode.into(), text(t, main.name())?];
     let mirror = t.call_static(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
+    jar.map(|jar| t.call_method(jar, "close", "()V", &[])).transpose()?;
     let class = t.non_null(mirror.object())?.mirrored().class().expect("a primitive type has no main method");
     let arguments = t.new_object_array(vm().known().string, &launch.arguments, |t, it| Ok(text(t, it)?.object()))?;
     if !launch.is_dry_run {
         call_main(t, class, arguments)?;
     }
     Ok(0)
+}
+
+/// Opens a jar that has a manifest. While it is open, the launcher and the class loader share its index.
+fn open_jar(t: &mut Thread, path: &OsStr) -> Result<Handle> {
+    let (class, path) = (t.system_class("java/util/jar/JarFile")?, text(t, path)?);
+    let jar = t.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
+    match t.call_method(jar, "getManEntry", "()Ljava/util/jar/JarEntry;", &[])?.object() {
+        Some(_) => Ok(jar),
+        None => Err(t.throw_new("java/util/zip/ZipException", "it has no manifest")),
+    }
 }
 
 fn text(t: &mut Thread, text: &OsStr) -> Result<Value> {

@@ -1,6 +1,8 @@
 //! HotSpot's `-XX` flags. One that changes what a program sees is honoured or refused; the rest tune machinery that
 //! Tenon does not have, and are accepted.
 
+use std::ffi::OsString;
+
 use tenon_link::Verification;
 use tenon_natives::Settings;
 
@@ -22,6 +24,26 @@ const REFUSED: [(&str, &str); 9] = [
 
 /// Flags that ask for a file or a report which will not come. Scripts set them as a matter of course.
 const IGNORED_ALOUD: [&str; 3] = ["+HeapDumpOnOutOfMemoryError", "+PrintFlagsFinal", "OnError"];
+
+/// The flags that HotSpot 17, 21 or 25 takes, obsolete ones included.
+const KNOWN: &str = include_str!("hotspot_flags.txt");
+/// Tenon's own.
+const OWN: [&str; 1] = ["CollectEvery"];
+
+/// Refuses a flag that no HotSpot knows, on the releases that the list covers.
+pub(super) fn check_spelling(options: &[OsString], release: u16) -> Result<(), String> {
+    let flags = || options.iter().filter_map(|option| option.to_str()?.strip_prefix("-XX:"));
+    let leniency = flags().rfind(|flag| flag.ends_with("IgnoreUnrecognizedVMOptions"));
+    let is_unknown = |flag: &&str| {
+        let name = flag.split(['=', ':']).next().unwrap_or_default();
+        !KNOWN.split_ascii_whitespace().chain(OWN).any(|known| known == name)
+    };
+    let is_strict = [17, 21, 25].contains(&release) && !leniency.is_some_and(|flag| flag.starts_with('+'));
+    match flags().map(|flag| flag.strip_prefix(['+', '-']).unwrap_or(flag)).filter(|_| is_strict).find(is_unknown) {
+        Some(flag) => Err(format!("Unrecognized VM option '{flag}'")),
+        None => Ok(()),
+    }
+}
 
 pub(super) fn unsupported(option: &str, what: &str) -> String {
     format!("Unsupported option: {option}: Tenon does not support {what}")

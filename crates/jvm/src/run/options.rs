@@ -51,6 +51,7 @@ pub(super) fn parse(options: Vec<OsString>, release: u16) -> Result<Settings, Re
     for option in &options {
         apply(option, release, &mut settings, &mut heap).map_err(Refusal::Option)?;
     }
+    flags::check_spelling(&options, release).map_err(Refusal::Option)?;
     (settings.initial_heap, settings.max_heap) = heap.settle().map_err(Refusal::Option)?;
     settings.options = options;
     Ok(settings)

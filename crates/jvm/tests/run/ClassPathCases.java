@@ -43,7 +43,7 @@ public class ClassPathCases {
                             new File(loaded.getProtectionDomain().getCodeSource().getLocation().getPath()).getName(),
                             loaded.getPackage().isSealed());
                 } catch (LinkageError | SecurityException thrown) {
-                    return thrown + " " + Arrays.stream(thrown.getStackTrace()).map(it -> it.getMethodName()).limit(9).toList();
+                    return thrown + " " + Arrays.stream(thrown.getStackTrace()).map(it -> it.getMethodName()).limit(8).toList();
                 }
             });
         }
