@@ -14,7 +14,7 @@ import random
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -635,9 +635,9 @@ def generate(jars: Sequence[Path], seed: int, count: int) -> Iterator[tuple[str,
         yield mutant.name.decode(), mutant.encode()
 
 
-def write_jar(out: Path, jars: Sequence[Path], seed: int, count: int) -> None:
+def write_jar(out: Path, mutants: Iterable[tuple[str, bytes]]) -> None:
     with zipfile.ZipFile(out, "w") as jar:
-        for name, data in generate(jars, seed, count):
+        for name, data in mutants:
             jar.writestr(zipfile.ZipInfo(name + ".class"), data, zipfile.ZIP_DEFLATED, 1)
 
 
@@ -648,7 +648,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("jars", type=Path, nargs="+", metavar="JAR")
     args = parser.parse_args()
-    write_jar(args.out, args.jars, args.seed, args.count)
+    write_jar(args.out, generate(args.jars, args.seed, args.count))
 
 
 if __name__ == "__main__":

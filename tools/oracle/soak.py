@@ -6,6 +6,7 @@ get every tenth batch too, and must not crash. A batch that fails is left in the
 """
 
 import argparse
+import itertools
 import os
 import shutil
 import subprocess
@@ -47,14 +48,15 @@ def main() -> int:
     parser.add_argument("--tenon", required=True, metavar="BIN")
     parser.add_argument("--jdk", type=Path, required=True, action="append", metavar="HOME", help="several take turns")
     parser.add_argument("--mutants", type=int, default=1_000_000, metavar="N")
-    parser.add_argument("--seed", type=int, default=1000, metavar="S", help="of the first batch")
+    parser.add_argument("--seed", type=int, default=1000, metavar="S")
     parser.add_argument("paths", type=Path, nargs="+", metavar="JAR_OR_DIR")
     args = parser.parse_args()
     jars, judged, failures = compare.expand(args.paths), 0, 0
+    stream = mutants.generate(jars, args.seed, args.mutants)
     for number, start in enumerate(range(0, args.mutants, BATCH)):
-        seed, count = args.seed + number, min(BATCH, args.mutants - start)
+        count = min(BATCH, args.mutants - start)
         with tempfile.TemporaryDirectory() as scratch:
-            mutants.write_jar(jar := Path(scratch, f"mutants-{seed}.jar"), jars, seed, count)
+            mutants.write_jar(jar := Path(scratch, f"mutants-{number}.jar"), itertools.islice(stream, count))
             accepted, faults = batch(args.tenon, args.jdk[number % len(args.jdk)], [jar, *jars], number % 10 == 0)
             if faults:
                 shutil.copy(jar, ".")
