@@ -148,13 +148,14 @@ fn instead(class: &Arc<Class>, wanted: Signature<'_>) -> String {
     let mut others: Vec<(usize, String)> = Vec::new();
     for class in searched {
         let name = text(wanted.name);
-        for method in class.methods().filter(|it| is_method && it.name() == wanted.name) {
-            let (found, wanted) = (MethodType(method.descriptor()), MethodType(wanted.descriptor));
+        let methods = (0..class.method_count()).take_while(|_| is_method).map(|index| class.method_signature(index));
+        for method in methods.filter(|it| it.name == wanted.name) {
+            let (found, wanted) = (MethodType(method.descriptor), MethodType(wanted.descriptor));
             let distance = found.parameters().zip(wanted.parameters()).filter(|(a, b)| a != b).count()
                 + found.parameters().count().abs_diff(wanted.parameters().count());
             others.push((distance, format!("'{} {name}({})'", found.source_result(), found.source_parameters())));
         }
-        for field in class.fields().filter(|it| !is_method && it.name() == wanted.name) {
+        for field in class.fields().take_while(|_| !is_method).filter(|it| it.name() == wanted.name) {
             others.push((0, format!("'{} {name}'", FieldType(field.descriptor()).source_name())));
         }
     }

@@ -42,11 +42,15 @@ impl<'a> Hazards<'a> {
         let triggers = self.triggers(&components.iter().flatten().copied().collect());
         let mut findings = Vec::new();
         for members in components.iter().filter(|members| !members.iter().any(|member| early.contains(member))) {
+            if !members.iter().filter_map(|member| triggers.get(member)).flatten().any(|trigger| trigger.is_in_task) {
+                continue;
+            }
             let within = |node: &NodeId| {
                 next(node).into_iter().filter(|it| members.binary_search(it).is_ok()).collect::<Vec<_>>()
             };
             let cycles = members.iter().take(super::MAX_FOLLOWED).filter_map(|member| bfs_loop(member, within));
             let found = cycles
+                .filter(|cycle| cycle.len() <= super::MAX_FOLLOWED)
                 .filter_map(|cycle| Some((self.entrances(&cycle[1..], &triggers)?, cycle)))
                 .min_by_key(|it| it.1.len());
             findings.extend(found.map(|(entrances, cycle)| self.deadlock(&cycle, entrances, &waits)));
