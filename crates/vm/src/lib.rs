@@ -13,6 +13,7 @@ mod call;
 mod class;
 pub mod compiled;
 mod exception;
+mod fault;
 mod interpreter;
 mod intrinsics;
 mod invoke;

@@ -138,6 +138,7 @@ impl Vm {
             natives,
         };
         VM.set(created).map_err(|_| "a process can have only one VM")?;
+        crate::fault::install_handler();
         let thread = Thread::attach().map_err(|error| format!("Could not make the main thread's stack: {error}"))?;
         let unusable = |_| format!("the core classes of {} cannot be loaded", vm().jdk.home().display());
         let known = Known::load(thread).map_err(unusable)?;

@@ -45,7 +45,7 @@ impl Thread {
     #[inline]
     pub(super) fn make_room(&mut self, method: MethodRef, callee: Registers) -> Result<&'static Code> {
         let code = self.code_of(method)?;
-        self.poll();
+        self.poll_for_fault()?;
         if callee.0.addr() + code.frame_bytes > self.stack.limit() {
             Err(self.throw_stack_overflow())
         } else {
@@ -160,7 +160,7 @@ impl Thread {
             Exit::HotLoop(edge) => self.note_hot_loop(edge)?,
             Exit::Threw => return Err(Thrown),
             Exit::Replaced => {}
-            Exit::Poll => self.poll(),
+            Exit::Poll => self.poll_for_fault()?,
             Exit::Holder => {
                 let mirror = self.mirror_root(code.method.holder)?;
                 ip.quicken(Op::LoadRoot, super::ip::address_of(mirror.slot()));

@@ -67,6 +67,11 @@ impl Thread {
         result
     }
 
+    /// Whether it is in Java or the VM, rather than blocked or in foreign code.
+    pub(crate) fn is_running(&self) -> bool {
+        self.running.load(Relaxed) && self.critical_sections == 0
+    }
+
     /// Holds off collections, even while the thread is outside Java, as a JNI critical section needs.
     pub fn enter_critical(&mut self) {
         self.critical_sections += 1;
