@@ -15,7 +15,7 @@ public class Surroundings {
             System.out.println(Set.of(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12));
             return;
         }
-        for (String name : List.of("p", "user.dir", "java.class.path", "sun.jnu.encoding", "java.io.tmpdir")) {
+        for (String name : List.of("p", "user.dir", "java.class.path", "sun.jnu.encoding", "java.io.tmpdir", "jdk.module.addmods.0")) {
             System.out.println(System.getProperty(name));
         }
         ClassLoader loader = ClassLoader.getSystemClassLoader();

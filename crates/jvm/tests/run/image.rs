@@ -100,7 +100,10 @@ fn options_use_the_image_or_boot_afresh() {
         ("-esa -Xverify:all", "Using"),
         ("-esa --add-reads=java.sql=ALL-UNNAMED", "No boot image"),
         ("--limit-modules=java.sql", "No boot image"),
-        ("--add-modules=ALL-SYSTEM", "No boot image"),
+        ("--add-modules=ALL-SYSTEM", "Not making"),
+        ("--add-modules=java.se", "Made"),
+        ("--add-modules=java.se", "Using"),
+        ("--add-modules=java.se --module-path=absent", "No boot image"),
         ("-Xbootclasspath/a:absent", "No boot image"),
         ("-Xshare:off", "No boot image"),
     ] {

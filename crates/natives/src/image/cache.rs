@@ -14,7 +14,7 @@ const MAX_FILES: usize = 16;
 const MAX_SIZE: u64 = 2 << 20;
 const PREFIX: &str = "boot-";
 
-/// The place of the image for this build of Tenon and one JDK.
+/// The place of the image for this build of Tenon, one JDK and one choice of modules.
 pub(super) struct Entry {
     folder: PathBuf,
     key: u64,
@@ -42,13 +42,13 @@ fn require_private(file: &Metadata) -> io::Result<()> {
 }
 
 impl Entry {
-    pub(super) fn of(jdk: &Jdk) -> io::Result<Entry> {
+    pub(super) fn of(jdk: &Jdk, options: &impl Hash) -> io::Result<Entry> {
         let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let folder = absolute("TENON_CACHE")
             .or_else(|| Some(absolute("XDG_CACHE_HOME")?.join("tenon")))
             .or_else(|| Some(absolute("HOME")?.join(".cache/tenon")))
             .ok_or_else(|| io::Error::other("none of TENON_CACHE, XDG_CACHE_HOME and HOME is an absolute path"))?;
-        let key = digest((stamp(Path::new("/proc/self/exe"))?, stamp(jdk.image().path())?, jdk.version()));
+        let key = digest((stamp(Path::new("/proc/self/exe"))?, stamp(jdk.image().path())?, jdk.version(), options));
         Ok(Entry { folder, key })
     }
 

@@ -34,6 +34,12 @@ const ADJUSTING: [(&[&str], &str); 3] = [
     (&["jdk.module.enable.native.access."], "addEnableNativeAccess"),
 ];
 
+/// Those among them that pick the roots of the graph from the JDK's own modules. Each choice has an image of its own.
+const SELECTING: [&str; 2] = ["jdk.module.main", ADDED_MODULES];
+const ADDED_MODULES: &str = "jdk.module.addmods.";
+
+const BOOTSTRAP: &str = "jdk/internal/module/ModuleBootstrap";
+
 /// The releases whose use of archives is known.
 const RELEASES: [u16; 3] = [17, 21, 25];
 
@@ -56,7 +62,10 @@ fn log(message: impl std::fmt::Display) {
 fn obstacle() -> Option<&'static str> {
     let settings = settings();
     let adjusts = |name: &[u8]| ADJUSTING.iter().any(|(prefixes, _)| starts_with_any(name, prefixes));
-    let shapes = settings.properties.iter().any(|(name, _)| starts_with_any(name, &SHAPING) && !adjusts(name));
+    let shapes = settings
+        .properties
+        .iter()
+        .any(|(name, _)| starts_with_any(name, &SHAPING) && !adjusts(name) && !starts_with_any(name, &SELECTING));
     let obstacles = [
         (!settings.uses_image, "it is turned off"),
         (!RELEASES.contains(&vm().release()), "this release of the JDK is not known to take one"),
@@ -78,7 +87,11 @@ fn has_loaders() -> bool {
 
 /// Runs `phase2`, which boots the module system: from an image if there is one, and otherwise so as to make one.
 pub(crate) fn boot_modules(t: &mut Thread, phase2: impl FnOnce(&mut Thread) -> Result) -> Result {
-    let entry = match obstacle().map_or_else(|| Entry::of(&vm().jdk), |reason| Err(std::io::Error::other(reason))) {
+    let selection: Vec<_> =
+        settings().properties.iter().filter(|(name, _)| starts_with_any(name, &SELECTING)).collect();
+    let entry = match obstacle()
+        .map_or_else(|| Entry::of(&vm().jdk, &selection), |reason| Err(std::io::Error::other(reason)))
+    {
         Ok(entry) => entry,
         Err(reason) => {
             log(format_args!("No boot image: {reason}"));
@@ -95,7 +108,7 @@ pub(crate) fn boot_modules(t: &mut Thread, phase2: impl FnOnce(&mut Thread) -> R
         return phase2(t).and_then(|()| adjust(t));
     };
     log(format_args!("Not using the boot image {}: {reason}", path.display()));
-    if settings().has_property(&SHAPING) {
+    if ADJUSTING.iter().any(|(prefixes, _)| settings().has_property(prefixes)) {
         return phase2(t);
     }
     let prepared = entry.prepare().map_err(|error| error.to_string());
@@ -143,8 +156,12 @@ fn restore(t: &mut Thread, bytes: &[u8]) -> Result<Result<(), String>> {
 
 /// Applies the options that add to the graph, which the JDK skips when it takes an archive.
 fn adjust(t: &mut Thread) -> Result {
+    if settings().has_property(&[ADDED_MODULES]) {
+        // This only takes the properties away, as booting would have.
+        t.call_static(BOOTSTRAP, "addModules", "()Ljava/util/Set;", &[])?;
+    }
     for (_, name) in ADJUSTING.iter().filter(|(prefixes, _)| settings().has_property(prefixes)) {
-        let (class, layer) = (initialized(t, "jdk/internal/module/ModuleBootstrap")?, boot_layer(t)?);
+        let (class, layer) = (initialized(t, BOOTSTRAP)?, boot_layer(t)?);
         let takes_layer = |it: &tenon_link::Method| it.descriptor().starts_with(b"(Ljava/lang/ModuleLayer;)");
         let method = class.methods().filter(takes_layer).find(|method| method.name() == name.as_bytes());
         let method = method.ok_or_else(|| t.throw_new("java/lang/NoSuchMethodError", name))?;
