@@ -12,6 +12,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CORPORA = ROOT / "target" / "corpora"
+# The tools try many builds, whose boot images would crowd the user's own out of the cache.
+os.environ.setdefault("TENON_CACHE", str(ROOT / "target" / "tenon-cache"))
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 Command = list[str | Path]
