@@ -160,7 +160,7 @@ impl Walk<'_> {
                 };
                 if self.improves(&next) {
                     // Only calls add to a path's length.
-                    match edge.manner.contains(Manner::CALL) {
+                    match self.reach.is_method[edge.to.index()] {
                         true => queues[next.level as usize].push_back(next),
                         false => queues[next.level as usize].push_front(next),
                     }

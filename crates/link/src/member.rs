@@ -21,6 +21,8 @@ struct Declaration {
 pub(crate) struct Table {
     declarations: Box<[Declaration]>,
     index: SignatureIndex,
+    /// A bit for the digest of each member. Most look-ups find nothing, and this tells so without touching the index.
+    filter: u64,
 }
 
 #[derive(Default)]
@@ -60,8 +62,8 @@ impl Members {
         };
         Self {
             text: order.concat().into(),
-            fields: Table { declarations: fields, index: file.field_index().clone() },
-            methods: Table { declarations: methods, index: file.method_index().clone() },
+            fields: Table::new(fields, file.field_index()),
+            methods: Table::new(methods, file.method_index()),
             finals: file.method_index().digests().filter(is_final).collect(),
         }
     }
@@ -78,11 +80,24 @@ impl Members {
 
     #[inline]
     pub(crate) fn find(&self, table: &Table, signature: Signature<'_>, digest: u32) -> Option<u16> {
+        if table.filter & Table::bit(digest) == 0 {
+            return None;
+        }
         table.index.candidates(digest).find(|&position| self.signature(table, position) == signature)
     }
 }
 
 impl Table {
+    fn new(declarations: Box<[Declaration]>, index: &SignatureIndex) -> Self {
+        let filter = index.digests().fold(0, |filter, (digest, _)| filter | Self::bit(digest));
+        Self { declarations, index: index.clone(), filter }
+    }
+
+    #[inline]
+    fn bit(digest: u32) -> u64 {
+        1 << (digest % u64::BITS)
+    }
+
     #[inline]
     pub(crate) fn flags(&self, position: u16) -> u16 {
         self.declarations[usize::from(position)].flags

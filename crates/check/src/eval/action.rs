@@ -31,7 +31,7 @@ pub(crate) enum Level {
 bitflags::bitflags! {
     /// How an instruction stands within its method.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Manner: u16 {
+    pub(crate) struct Manner: u8 {
         /// The method can complete without it.
         const CONDITIONAL = 1;
         /// It runs only for some result of a probe that could not be worked out.
@@ -48,8 +48,6 @@ bitflags::bitflags! {
         const REFLECTED = 64;
         /// It runs after its method has returned, so only the handlers of callers apply.
         const LAZY = 128;
-        /// It leads to a method.
-        const CALL = 256;
     }
 }
 

@@ -26,11 +26,20 @@ pub(super) struct State {
     pub(super) is_fallback: bool,
 }
 
-impl State {
+/// The state at the start of a block. Its slots are among those that the run keeps for all its blocks.
+struct Entry {
+    slots: Range<usize>,
+    doom: Option<Doom>,
+    is_fallback: bool,
+}
+
+impl Entry {
     /// Weakens this state to cover another, and tells whether that changed it.
-    fn cover(&mut self, other: &State) -> bool {
+    fn cover(&mut self, slots: &mut [Value], other: &State) -> bool {
         let mut changed = false;
-        for (mine, theirs) in self.slots.iter_mut().zip(&other.slots).filter(|(mine, theirs)| **mine != **theirs) {
+        for (mine, theirs) in
+            slots[self.slots.clone()].iter_mut().zip(&other.slots).filter(|(mine, theirs)| **mine != **theirs)
+        {
             let joined = mine.join(*theirs);
             changed |= std::mem::replace(mine, joined) != joined;
         }
@@ -39,10 +48,21 @@ impl State {
     }
 }
 
+/// The buffers of a run that has ended, for the next to use while they are in the cache.
+#[derive(Default)]
+pub(super) struct Buffers {
+    slots: Vec<Value>,
+    entry_slots: Vec<Value>,
+    blocks: Vec<Block>,
+    queue: BinaryHeap<Reverse<usize>>,
+    actions: Vec<Action>,
+    skipped: Vec<Range<Pc>>,
+}
+
 #[derive(Default)]
 pub(super) struct Block {
     start: Pc,
-    entry: Option<State>,
+    entry: Option<Entry>,
     is_queued: bool,
     /// What its latest evaluation added to the run's actions.
     pub(super) actions: Range<usize>,
@@ -70,6 +90,7 @@ pub(super) struct Run<'r, 'p> {
     /// Whether the branches that only a setting can take are being followed. They add nothing to the summary.
     pub(super) is_off_default: bool,
     pub(super) blocks: Vec<Block>,
+    entry_slots: Vec<Value>,
     queue: BinaryHeap<Reverse<usize>>,
     pub(super) actions: Vec<Action>,
     /// Where the actions of the current block start.
@@ -97,6 +118,9 @@ impl<'r, 'p> Run<'r, 'p> {
         }
         starts.sort_unstable();
         starts.dedup();
+        let Buffers { slots, entry_slots, mut blocks, queue, actions, skipped } =
+            evaluator.buffers.pop().unwrap_or_default();
+        blocks.extend(starts.into_iter().map(|start| Block { start, ..Block::default() }));
         let locals = usize::from(code.max_locals);
         Self {
             program: evaluator.program,
@@ -105,7 +129,7 @@ impl<'r, 'p> Run<'r, 'p> {
             method,
             code,
             pc: 0,
-            state: State::default(),
+            state: State { slots, ..State::default() },
             locals: if has_subroutines || locals * code.bytes.len() > MAX_TRACKED { 0 } else { locals },
             summary: Summary { unread: u32::MAX, ..Summary::default() },
             allocated: SmallVec::new(),
@@ -114,12 +138,13 @@ impl<'r, 'p> Run<'r, 'p> {
             has_arguments: false,
             is_thorough,
             is_off_default: false,
-            blocks: starts.into_iter().map(|start| Block { start, ..Block::default() }).collect(),
-            queue: BinaryHeap::new(),
-            actions: Vec::new(),
+            blocks,
+            entry_slots,
+            queue,
+            actions,
             block_actions: 0,
             off_default: Vec::new(),
-            skipped: Vec::new(),
+            skipped,
             probed: Vec::new(),
             probed_arms: Vec::new(),
             doomed_result: None,
@@ -127,7 +152,6 @@ impl<'r, 'p> Run<'r, 'p> {
     }
 
     pub(super) fn finish(mut self, arguments: &[Value]) -> (Summary, Evaluation) {
-        self.state.slots.reserve(self.locals + 8);
         self.state.slots.extend(arguments.iter().copied().chain(std::iter::repeat(Value::UNKNOWN)).take(self.locals));
         self.has_arguments = !arguments.is_empty();
         self.enter(0);
@@ -147,7 +171,19 @@ impl<'r, 'p> Run<'r, 'p> {
             actions.extend(self.take_actions(Level::Optional));
         }
         let has_handlers = self.code.handlers.iter().any(|handler| handler.catch_type.is_some());
-        (summary, Evaluation { actions, has_guard: self.has_guard, has_handlers })
+        let evaluation = Evaluation { actions, has_guard: self.has_guard, has_handlers };
+        self.recycle();
+        (summary, evaluation)
+    }
+
+    fn recycle(self) {
+        let Self { state: State { mut slots, .. }, mut entry_slots, mut blocks, queue, actions, mut skipped, .. } =
+            self;
+        slots.clear();
+        entry_slots.clear();
+        blocks.clear();
+        skipped.clear();
+        self.evaluator.buffers.push(Buffers { slots, entry_slots, blocks, queue, actions, skipped });
     }
 
     fn drain(&mut self) {
@@ -156,7 +192,7 @@ impl<'r, 'p> Run<'r, 'p> {
             let block = &mut self.blocks[index];
             block.is_queued = false;
             let Some(entry) = &block.entry else { continue };
-            self.state.slots.clone_from(&entry.slots);
+            self.entry_slots[entry.slots.clone()].clone_into(&mut self.state.slots);
             (self.state.doom, self.state.is_fallback) = (entry.doom, entry.is_fallback);
             self.block_actions = self.actions.len();
             self.pc = block.start;
@@ -176,9 +212,12 @@ impl<'r, 'p> Run<'r, 'p> {
         let Ok(index) = self.blocks.binary_search_by_key(&target, |block| block.start) else { return };
         let block = &mut self.blocks[index];
         let changed = match &mut block.entry {
-            Some(entry) => entry.cover(&self.state),
+            Some(entry) => entry.cover(&mut self.entry_slots, &self.state),
             None => {
-                block.entry = Some(self.state.clone());
+                let (start, State { slots, doom, is_fallback }) = (self.entry_slots.len(), &self.state);
+                self.entry_slots.extend_from_slice(slots);
+                block.entry =
+                    Some(Entry { slots: start..self.entry_slots.len(), doom: *doom, is_fallback: *is_fallback });
                 true
             }
         };

@@ -128,6 +128,7 @@ pub(crate) struct Evaluator<'p> {
     unoverridden: HashMap<MethodId, usize>,
     unknown: Rc<Summary>,
     active: Vec<MethodId>,
+    buffers: Vec<flow::Buffers>,
     has_clojure: bool,
     /// The failure that each static holds, which its class's initializer has caught and put there.
     kept: HashMap<FieldId, Failure>,
@@ -152,6 +153,7 @@ impl<'p> Evaluator<'p> {
             unoverridden: HashMap::new(),
             unknown: Rc::new(Summary::unknown()),
             active: Vec::new(),
+            buffers: Vec::new(),
             has_clojure: program
                 .application
                 .realms()

@@ -55,7 +55,8 @@ impl Run<'_, '_> {
 
     /// The actions of each block's latest evaluation, at no better than `level`.
     pub(super) fn take_actions(&mut self, level: Level) -> Vec<Action> {
-        let mut actions = std::mem::take(&mut self.actions);
+        let mut actions = Vec::with_capacity(self.actions.len());
+        actions.append(&mut self.actions);
         if self.blocks.iter().map(|block| block.actions.len()).sum::<usize>() < actions.len() {
             let mut is_current = vec![false; actions.len()];
             self.blocks.iter().for_each(|block| is_current[block.actions.clone()].fill(true));

@@ -15,7 +15,7 @@ use crate::program::{MethodId, Place, is_jdk};
 #[derive(Default)]
 pub(super) struct Type {
     /// The instantiated classes that are subtypes of it.
-    instances: Vec<Arc<Class>>,
+    instances: Vec<ClassId>,
     lambdas: Vec<Rc<Lambda>>,
     /// The virtual calls that name it.
     calls: Vec<(NodeId, Method)>,
@@ -35,7 +35,7 @@ impl Search<'_> {
         let seen = self.types.at(named);
         seen.calls.push((node, method.clone()));
         let (instances, lambdas) = (std::mem::take(&mut seen.instances), seen.lambdas.clone());
-        instances.iter().for_each(|class| self.select(node, class, &method));
+        instances.iter().for_each(|&class| self.select(node, self.program.class(class), &method));
         self.types.at(named).instances = instances;
         lambdas.iter().for_each(|lambda| self.select_in_lambda(node, lambda, &method));
     }
@@ -44,7 +44,7 @@ impl Search<'_> {
         let class = self.program.class(class);
         for supertype in class.lineage().chain(class.all_interfaces()) {
             let seen = self.type_of(supertype);
-            seen.instances.push(class.clone());
+            seen.instances.push(class.id());
             let calls = std::mem::take(&mut seen.calls);
             calls.iter().for_each(|(call, method)| self.select(*call, class, method));
             self.type_of(supertype).calls = calls;
@@ -62,10 +62,10 @@ impl Search<'_> {
             Ok(method) if is_jdk(&method.class) => return,
             Ok(method) => {
                 // Classes that are instantiated one after another often inherit the same method.
-                let subject = Subject::Method(self.program.method_id(&method));
-                let nodes = &self.reach.nodes;
-                if nodes[call.index()].edges.iter().rev().take(4).any(|edge| nodes[edge.to.index()].subject == subject)
-                {
+                let known = self.reach.id(Subject::Method(self.program.method_id(&method)));
+                if known.is_some_and(|known| {
+                    self.reach.nodes[call.index()].edges.iter().rev().take(4).any(|edge| edge.to == known)
+                }) {
                     return;
                 }
                 Act::Call(self.program.method_id(&method), Arguments::new())

@@ -105,3 +105,5 @@ impl Index {
         }
     }
 }
+
+const _: () = assert!(size_of::<Edge>() == 16);

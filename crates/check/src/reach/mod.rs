@@ -24,10 +24,15 @@ use crate::table::ByClass;
 /// How often a method's arguments may widen before they are given up as unknown.
 const MAX_WIDENINGS: u8 = 2;
 
+/// More than most applications have.
+const NODES_PER_CLASS: usize = 10;
+
 /// What can run, and what can fail.
 #[derive(Default)]
 pub(crate) struct Reach {
     pub(crate) nodes: Vec<Node>,
+    /// For each node. It is kept apart from them, so that it stays in the cache.
+    pub(crate) is_method: Vec<bool>,
     index: graph::Index,
     /// By where they occur, and their root cause.
     pub(crate) failures: IndexMap<(NodeId, Pc, String), Failure, RandomState>,
@@ -86,6 +91,8 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reac
         types: ByClass::default(),
         guessed: HashSet::new(),
     };
+    // Room that is never touched costs nothing, while growing copies all into fresh pages.
+    search.reach.nodes.reserve(NODES_PER_CLASS * program.application.class_count());
     search.node(Subject::Root);
     for level in [Level::Firm, Level::Optional, Level::Guess] {
         search.level = level;
@@ -113,6 +120,7 @@ impl Search<'_> {
                 has_guard: false,
                 has_handlers: false,
             });
+            self.reach.is_method.push(matches!(subject, Subject::Method(_)));
             self.callers.push(None);
             self.queue.push_back(*id);
         }
@@ -182,8 +190,8 @@ impl Search<'_> {
         if action.level > self.level {
             return self.deferred.push((from, action));
         }
-        let Action { act, pc, mut manner, through, .. } = action;
-        manner.set(Manner::CALL, matches!(act, Act::Call(..)));
+        let Action { act, pc, manner, through, .. } = action;
+
         let is_foreign = |class| self.program.known(class).is_jdk;
         let to = match act {
             Act::Call(method, _) if is_foreign(method.class) => return,
