@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
 use tenon_classfile::{ClassFlags, FieldFlags, MethodFlags, Opcode, ReferenceKind, Signature};
 use tenon_link::{Class, ClassId, Field, Method};
@@ -178,10 +179,10 @@ pub(crate) enum Handle {
 #[derive(Debug)]
 pub(crate) enum Dynamic {
     Handle(Option<Handle>),
-    /// A call site of `LambdaMetafactory`. `signatures` is as [`Lambda`](crate::eval::Lambda) has it.
+    /// A call site of `LambdaMetafactory`. `signatures` are the name of its method, then its descriptors.
     Lambda {
         interface: Option<ClassId>,
-        signatures: Span,
+        signatures: SmallVec<[Span; 2]>,
         body: Option<Handle>,
     },
     /// A call site of `StringConcatFactory`, with its recipe if it starts with a reference.

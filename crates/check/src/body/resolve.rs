@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use hashbrown::HashMap;
 use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
 use tenon_classfile::{ClassFile, Constant, Instruction, Opcode, Operand, Pc, PoolIndex, ReferenceKind, Tag};
 use tenon_link::{Class, LinkError};
@@ -19,6 +20,8 @@ struct Resolver<'r, 'p> {
     file: &'r ClassFile,
     proven: &'r mut Proven,
     bytes: Vec<u8>,
+    /// The texts among those, so that each is kept once however many constants refer to it.
+    texts: HashMap<PoolIndex, Span>,
     /// For each constant, its position among the links.
     positions: Vec<u16>,
     /// How many of the first constants `ldc` needs.
@@ -46,6 +49,7 @@ impl Body {
             file,
             proven,
             bytes: Vec::with_capacity(file.bytes().len() / 2),
+            texts: HashMap::new(),
             positions: vec![ABSENT; file.pool().count()],
             narrow: 0,
             passed: vec![0; file.pool().count()],
@@ -82,24 +86,31 @@ impl Body {
 }
 
 impl Resolver<'_, '_> {
-    fn keep(&mut self, bytes: &[u8]) -> Span {
-        self.bytes.extend_from_slice(bytes);
-        Span { start: (self.bytes.len() - bytes.len()) as u32, length: bytes.len() as u32 }
+    /// Keeps the text that a constant refers to first: a string, a name or a method type.
+    fn keep(&mut self, constant: PoolIndex) -> Span {
+        let pool = self.file.pool();
+        let (index, _) = pool.operands(constant);
+        *self.texts.entry(index).or_insert_with(|| {
+            let span = Span { start: self.bytes.len() as u32, length: pool.utf8(index).len() as u32 };
+            self.bytes.extend_from_slice(pool.utf8(index));
+            span
+        })
     }
 
     fn routine(&mut self, method: u16, handlers: &mut Vec<Handler>) -> Routine {
         let (file, info) = (self.file, &self.file.methods()[usize::from(method)]);
         let Some(code) = file.code(info) else { return Routine::default() };
         let routine = Routine {
-            start: self.keep(code.bytes).start,
+            start: self.bytes.len() as u32,
             first_handler: handlers.len() as u32,
             length: code.bytes.len() as u16,
             handlers: code.handlers().len() as u16,
             max_locals: code.max_locals,
             is_constructor: file.method_signature(info).is_constructor(),
         };
+        self.bytes.extend_from_slice(code.bytes);
         handlers.extend(code.handlers().map(|it| {
-            let catch_type = it.catch_type.map(|index| self.keep(file.pool().name(index)));
+            let catch_type = it.catch_type.map(|index| self.keep(index));
             Handler { start: it.start, end: it.end, target: it.target, catch_type }
         }));
         for instruction in code.instructions().matching(Opcode::names_constant) {
@@ -168,10 +179,11 @@ impl Resolver<'_, '_> {
             Constant::Integer(value) => Some(Link::Int(value)),
             Constant::Float(value) => Some(Link::Real(value.to_bits())),
             Constant::Double(value) => Some(Link::Real((value as f32).to_bits())),
-            Constant::String { .. } => match self.links.get(usize::from(self.positions[usize::from(index)])) {
-                Some(&kept) => Some(kept),
-                None => Some(Link::Text(self.keep(pool.name(index)))),
-            },
+            Constant::String { .. } => Some(Link::Text(self.keep(index))),
+            // The opcodes that load a dynamic constant do not differ in what they resolve.
+            Constant::Dynamic { .. } | Constant::MethodHandle { .. } => {
+                self.links.get(usize::from(self.positions[usize::from(index)])).copied()
+            }
             _ => None,
         };
 
@@ -227,17 +239,17 @@ impl Resolver<'_, '_> {
             (b"java/lang/invoke/LambdaMetafactory", [_, _, implementation, ..]) => {
                 let name = MethodType(site.descriptor).result().and_then(FieldType::class_name).unwrap_or_default();
                 let interface = program.linking().resolve_class(&self.references.class, name).ok();
-                let mut signatures = self.keep(site.name);
                 // The third argument is the type that the lambda's body sees.
-                for (_, given) in arguments.enumerate().filter(|&(at, it)| at != 2 && pool.tag(it) == Tag::MethodType) {
-                    signatures.length += self.keep(&[0]).length + self.keep(pool.name(given)).length;
-                }
+                let types =
+                    arguments.enumerate().filter(|&(at, it)| at != 2 && pool.tag(it) == Tag::MethodType).map(|it| it.1);
+                let signatures = [pool.operands(index).1].into_iter().chain(types).map(|it| self.keep(it)).collect();
                 let interface = interface.map(|interface| program.id(&interface));
                 Dynamic::Lambda { interface, signatures, body: self.handle(implementation) }
             }
             (b"java/lang/invoke/StringConcatFactory", _) => {
-                let recipe = arguments.next().filter(|_| site.descriptor.starts_with(b"(L"));
-                Dynamic::Concatenation(recipe.map(|recipe| self.keep(pool.name(recipe))))
+                let recipe =
+                    arguments.next().filter(|&it| pool.tag(it) == Tag::String && site.descriptor.starts_with(b"(L"));
+                Dynamic::Concatenation(recipe.map(|recipe| self.keep(recipe)))
             }
             _ => Dynamic::Bootstrap {
                 is_jdk: bootstrap.starts_with(b"java/"),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use tenon_classfile::{ReferenceKind, text};
 use tenon_link::ClassId;
 
@@ -15,7 +16,7 @@ impl Run<'_, '_> {
         match *dynamic {
             Dynamic::Handle(ref handle) => self.use_handles(handle.as_slice()),
             Dynamic::Lambda { interface: None, .. } => Shape::Object.into(),
-            Dynamic::Lambda { interface: Some(interface), signatures, body } => {
+            Dynamic::Lambda { interface: Some(interface), ref signatures, body } => {
                 self.make_lambda(interface, signatures, body, arguments).into()
             }
             Dynamic::Concatenation(recipe) => self.concatenation(recipe, arguments),
@@ -39,7 +40,7 @@ impl Run<'_, '_> {
     fn make_lambda(
         &mut self,
         interface: ClassId,
-        signatures: Span,
+        signatures: &[Span],
         handle: Option<Handle>,
         captured: &[Value],
     ) -> Shape {
@@ -54,7 +55,8 @@ impl Run<'_, '_> {
                 made = Shape::Lambda(*method);
             }
         }
-        let lambda = Lambda { interface, signatures: self.body.text(signatures).into(), body };
+        let texts: SmallVec<[_; 2]> = signatures.iter().map(|&span| self.body.text(span)).collect();
+        let lambda = Lambda { interface, signatures: texts.join(&0).into(), body };
         self.act(Act::Lambda(Rc::new(lambda)), Manner::empty());
         made
     }
