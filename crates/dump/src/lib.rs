@@ -73,6 +73,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_long_name_that_is_repeated_without_end_is_refused() {
+        let finder = Finder::new(Jdk::locate(None).unwrap(), None, None, None);
+        let located = finder.find("java.lang.Object".as_ref()).unwrap().remove(0);
+        let implementing = |count: u16| {
+            let pool = [&b"\0\x03\x07\0\x02\x01\xff\xff"[..], &[b'n'; 0xffff]].concat();
+            let interfaces = [count.to_be_bytes().to_vec(), [0, 1].repeat(count.into())].concat();
+            let bytes = [&b"\xca\xfe\xba\xbe\0\0\0\x37"[..], &pool, b"\0\x01\0\x01\0\x01", &interfaces, &[0; 6]];
+            dump_bytes(bytes.concat(), &located, &Options::default())
+        };
+        assert!(implementing(10).unwrap().fault.is_none());
+        assert!(matches!(implementing(60_000), Err(Error::TooLarge(_))));
+    }
+
+    #[test]
     fn damaged_files_are_shown_in_every_format() {
         let finder = Finder::new(Jdk::locate(None).unwrap(), None, None, None);
         let names = ["java.util.Map$Entry", "java.lang.Deprecated", "jrt:/java.logging/module-info.class"];

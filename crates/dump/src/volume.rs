@@ -1,6 +1,6 @@
 //! Refuses a file whose dump would be out of all proportion to it, because it names long constants over and over.
 
-use tenon_classfile::{ClassFile, Constant, Pool, PoolIndex};
+use tenon_classfile::{ClassFile, Constant, Pool, PoolIndex, Tag};
 
 use crate::structure::{self, Value, each_leaf};
 
@@ -14,13 +14,15 @@ const DEPTH: u8 = 3;
 pub(crate) fn is_excessive(file: &ClassFile) -> bool {
     let (bytes, pool) = (file.bytes(), file.pool());
     let limit = (ALLOWANCE + PER_BYTE * bytes.len()).min(MOST);
-    // Neither the number of references nor the length of a constant can exceed the file's.
-    if bytes.len().saturating_pow(2) <= limit {
+    // A reference takes two bytes outside the texts, and leads to at most three of them.
+    let texts = pool.indexes().filter(|&index| pool.tag(index) == Tag::Utf8).map(|index| pool.utf8(index).len());
+    let (all, longest) = texts.fold((0, 0), |(all, longest), length| (all + length, length.max(longest)));
+    if ((bytes.len() - all) / 2).saturating_mul(3 * longest) <= limit {
         return false;
     }
     let lengths: Vec<_> = (0..pool.count()).map(|index| text_length(pool, PoolIndex(index as u16), DEPTH)).collect();
     let length = |index: u16| lengths.get(usize::from(index)).copied().unwrap_or(0);
-    // Taking every byte for the start of an index settles it for nearly all files, without decoding them.
+    // Taking every byte for the start of an index settles it for nearly all others, without decoding them.
     let short_or_long = |pair: &[u8]| length(pair[1].into()) + length(u16::from_be_bytes([pair[0], pair[1]]));
     if bytes.windows(2).map(short_or_long).sum::<usize>() <= limit {
         return false;
