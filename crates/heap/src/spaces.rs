@@ -51,7 +51,8 @@ pub(crate) struct Spaces {
 impl Spaces {
     pub fn new(max: usize, max_eden: usize) -> io::Result<Spaces> {
         let [old, eden, survivor] = [max, max_eden, max_eden / 2].map(|size| size.next_multiple_of(GRANULE));
-        let mapping = Mapping::low(old + eden + 2 * survivor)?;
+        // Compiled code may read a byte beyond the last object.
+        let mapping = Mapping::low(old + eden + 2 * survivor + GRANULE)?;
         let young = mapping.start() + old;
         Ok(Spaces {
             old: Space::at(mapping.start()),

@@ -40,6 +40,12 @@ pub struct Settings {
     pub collects_every: Option<u32>,
     /// Whether the compiler is off.
     pub interprets_only: bool,
+    /// `-XX:CompileThreshold`.
+    pub compile_threshold: u32,
+    /// `-Xbatch`.
+    pub waits_for_compiler: bool,
+    /// `-XX:+PrintCompilation`.
+    pub logs_compilation: bool,
     /// Whether finalizers run.
     pub finalizes: bool,
     /// Whether `System.gc` does nothing.
@@ -81,6 +87,9 @@ impl Default for Settings {
             trace_depth: 1024,
             collects_every: None,
             interprets_only: false,
+            compile_threshold: 1000,
+            waits_for_compiler: false,
+            logs_compilation: false,
             finalizes: true,
             ignores_explicit_gc: false,
             accepts_tools: true,

@@ -70,6 +70,8 @@ pub(super) fn apply(flag: &str, settings: &mut Settings, heap: &mut HeapLimits) 
         Some("UseContainerSupport") => (settings.heeds_container, heap.ignores_container) = (is_on, !is_on),
         Some("ReduceSignalUsage") => settings.reduces_signals = is_on,
         Some("UseCompiler") => settings.interprets_only = !is_on,
+        Some("BackgroundCompilation") => settings.waits_for_compiler = !is_on,
+        Some("PrintCompilation") => settings.logs_compilation = is_on,
         Some("BytecodeVerificationRemote") if !is_on => settings.verification = Verification::None,
         Some("BytecodeVerificationLocal") if is_on => settings.verification = Verification::All,
         Some(_) => {}
@@ -92,6 +94,7 @@ pub(super) fn apply(flag: &str, settings: &mut Settings, heap: &mut HeapLimits) 
             "MaxJavaStackTraceDepth" => {
                 settings.trace_depth = usize::try_from(number()?).ok().filter(|&n| n > 0).unwrap_or(usize::MAX)
             }
+            "CompileThreshold" => settings.compile_threshold = value.parse::<u32>().map_err(|_| improper())?.max(1),
             "CollectEvery" => settings.collects_every = Some(value.parse().map_err(|_| improper())?),
             _ => {}
         },

@@ -1,6 +1,7 @@
 //! `tenon run`: the `java` launcher. It reads its own command line, so that start-up pays for no parser.
 
 mod command;
+mod compiler;
 mod flags;
 pub(crate) mod home;
 mod limits;
@@ -51,5 +52,6 @@ fn launch(arguments: Vec<OsString>) -> Result<std::convert::Infallible, Refusal>
     let jdk = Jdk::locate(home.as_deref()).map_err(|error| Refusal::Launcher(error.to_string()))?;
     let (settings, launch) = command.settle(jdk.feature())?;
     requests.start(&settings, &launch, jdk.home())?;
+    compiler::install(&settings);
     tenon_natives::run(jdk, settings, launch)
 }

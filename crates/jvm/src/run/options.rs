@@ -26,12 +26,10 @@ const MODULE_OPTIONS: [(&str, &str, u16); 11] = [
 ];
 
 /// Options that only tune or observe HotSpot's own machinery.
-const TUNING: [&str; 13] = [
+const TUNING: [&str; 11] = [
     "-Xshare:",
     "-Xmn",
     "-Xmixed",
-    "-Xcomp",
-    "-Xbatch",
     "-Xcheck:jni",
     "-Xnoclassgc",
     "-Xloggc:",
@@ -119,6 +117,8 @@ fn apply(option: &OsStr, release: u16, settings: &mut Settings, heap: &mut HeapL
         ("-XX", Some(flag)) => flags::apply(flag, settings, heap)?,
         ("-Xshare", Some(mode @ ("off" | "on" | "auto"))) => settings.uses_image = mode != "off",
         ("-Xint", None) => settings.interprets_only = true,
+        ("-Xbatch", None) => settings.waits_for_compiler = true,
+        ("-Xcomp", None) => (settings.waits_for_compiler, settings.compile_threshold) = (true, 1),
         ("-Xrs", None) => settings.reduces_signals = true,
         ("--enable-preview", None) => settings.preview = true,
         ("--finalization=enabled" | "--finalization=disabled", None) if release >= 18 => {

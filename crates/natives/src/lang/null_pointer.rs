@@ -65,7 +65,10 @@ impl Analysis {
                 Operand::Switch(table) => table.cases().map(|case| case.1).chain([table.default()]).collect(),
                 _ => Vec::new(),
             };
-            work.extend(targets.into_iter().map(|target| target as Pc).chain(next).map(|pc| (pc, state.clone())));
+            // HotSpot reads the code once from the top, so it misses what a later round of a loop assigns.
+            let is_new = |target: &Pc| *target > pc || !analysis.states.contains_key(target);
+            let targets = targets.into_iter().map(|target| target as Pc).chain(next).filter(is_new);
+            work.extend(targets.map(|pc| (pc, state.clone())));
         }
         Some(analysis)
     }

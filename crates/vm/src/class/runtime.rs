@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
-use tenon_classfile::{ClassFile, FieldFlags, Opcode, Signature};
-use tenon_heap::{Kind, Owner, Reachability, Ref, ReferenceFields, Root, Shape, Statics, Strength};
+use tenon_classfile::{ClassFile, ClassFlags, FieldFlags, Opcode, Signature};
+use tenon_heap::{Kind, Owner, Reachability, Ref, ReferenceFields, Root, Shape, Slot, Statics, Strength};
 use tenon_link::{Class, Component, Field, LoaderKind};
 
 use super::dispatch::Tables;
@@ -24,6 +24,8 @@ pub type ClassRef = &'static RuntimeClass;
 const MAX_CLASSES: usize = 1 << 22;
 pub(crate) static TABLE: [AtomicPtr<RuntimeClass>; MAX_CLASSES] =
     [const { AtomicPtr::new(std::ptr::null_mut()) }; MAX_CLASSES];
+
+static NO_MIRROR: Slot = Slot::new(Ref::NULL);
 
 /// How many superclasses a class lists, for subclass tests in constant time.
 const DISPLAY: usize = 8;
@@ -48,6 +50,8 @@ pub struct RuntimeClass {
     pub(crate) tables: Tables,
     pub(crate) initialization: Initialization,
     pub(crate) mirror: OnceLock<Root>,
+    /// For machine code: the root of `mirror` once `getClass` has given that, and until then a place that holds null.
+    pub(crate) shown_mirror: AtomicPtr<Slot>,
     pub(crate) array: OnceLock<ClassRef>,
     pub(crate) constants: Constants,
     pub(crate) owner: Owner,
@@ -155,6 +159,7 @@ impl RuntimeClass {
             tables: Tables::default(),
             initialization: Initialization::new(class.is_array()),
             mirror: OnceLock::new(),
+            shown_mirror: AtomicPtr::new(std::ptr::from_ref(&NO_MIRROR).cast_mut()),
             array: OnceLock::new(),
             constants: Constants::default(),
             signers: Mutex::new(None),
@@ -304,6 +309,30 @@ impl RuntimeClass {
     /// Its `Class` object, if that has been made.
     pub fn existing_mirror(&self) -> Option<Handle> {
         self.mirror.get().copied().map(Handle::of_root)
+    }
+
+    /// The same for `getClass`, after which compiled code finds it too.
+    #[inline]
+    pub(crate) fn show_mirror(&self) -> Option<Ref> {
+        let root = self.mirror.get()?.slot();
+        if !std::ptr::eq(self.shown_mirror.load(Relaxed), root) {
+            self.shown_mirror.store(std::ptr::from_ref(root).cast_mut(), Release);
+        }
+        Some(root.get())
+    }
+
+    /// Whether it has no subtype but itself.
+    pub fn is_leaf(&self) -> bool {
+        self.component_class.map_or(self.is_array() || self.flags().contains(ClassFlags::FINAL), RuntimeClass::is_leaf)
+    }
+
+    /// Whether making an instance takes nothing but memory.
+    pub fn is_made_by_new(&self) -> bool {
+        self.is_initialized()
+            && !self.has_finalizer
+            && !self.is_array()
+            && self.check_instantiable().is_ok()
+            && self.described.is_completed()
     }
 
     /// Keeps `object` alive for as long as this class is.

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use tenon_classfile::descriptor::FieldType;
 use tenon_heap::{Owner, Ref, Root, Slot, Strength};
 use tenon_translate::{Case, Instruction};
 
@@ -53,10 +54,27 @@ pub struct Reading {
     pub instructions: Vec<Instruction>,
     /// The cases of its switches.
     pub switches: Vec<Case>,
-    /// An instruction for each time that code failed for what it assumed there.
-    pub blamed: Vec<u32>,
+
     /// Whether it has an intrinsic that has left a call to the method itself.
     pub declined: bool,
+    knowledge: u32,
+}
+
+impl Code {
+    /// Reads its instructions and their profile.
+    pub fn read(&self) -> Reading {
+        Reading {
+            knowledge: self.knowledge(),
+            instructions: self.instructions().collect(),
+            switches: self.cases().collect(),
+            declined: self.hotness.declined.load(Relaxed),
+        }
+    }
+
+    /// How often compiled code has failed for what it assumed at an instruction.
+    pub fn blames(&self, index: u32) -> usize {
+        self.hotness.history.lock().blamed.iter().filter(|&&other| other == index).count()
+    }
 }
 
 /// An object that the compiler knows. The reference is current until [`Compilation::apart`].
@@ -111,15 +129,11 @@ impl<'t> Compilation<'t> {
         super::space::code_at(method.entry.machine()).map(|code| code.memory.len())
     }
 
-    /// Reads code and its profile. What the interpreter sees there later may have the unit compiled again.
-    pub fn read(&mut self, code: &'static Code) -> Reading {
+    /// Notes that the code follows a reading. What the interpreter sees there later may have the unit compiled again.
+    pub fn relies_on(&mut self, code: &'static Code, reading: &Reading) {
         self.uses(code.method.holder);
-        self.dependencies.sources.push((code, code.knowledge()));
-        Reading {
-            instructions: code.instructions().collect(),
-            switches: code.cases().collect(),
-            blamed: code.hotness.history.lock().blamed.clone(),
-            declined: code.hotness.declined.load(Relaxed),
+        if !self.dependencies.sources.iter().any(|&(other, _)| std::ptr::eq(other, code)) {
+            self.dependencies.sources.push((code, reading.knowledge));
         }
     }
 
@@ -128,9 +142,23 @@ impl<'t> Compilation<'t> {
         RuntimeClass::with_instances(id)
     }
 
-    /// The class that a name in one of `from`'s descriptors stands for, if its loader has already given one.
-    pub fn loaded_class(&self, from: ClassRef, name: &[u8]) -> Option<ClassRef> {
-        from.loader().find(name).and_then(|class| RuntimeClass::by_id(class.id().0))
+    /// The class that a type in one of `from`'s descriptors stands for, if it has been loaded.
+    pub fn loaded_class(&self, from: ClassRef, declared: FieldType<'_>) -> Option<ClassRef> {
+        let (loader, name) = match declared.0 {
+            [b'[', _] => (vm().linker.bootstrap(), declared.0),
+            [b'[', component @ ..] => return self.array_class(self.loaded_class(from, FieldType(component))?),
+            [b'L', name @ .., b';'] => (from.loader(), name),
+            _ => return None,
+        };
+        // Only the JDK defines classes in `java.`.
+        let class =
+            loader.find(name).or_else(|| vm().linker.bootstrap().find(name).filter(|_| name.starts_with(b"java/")))?;
+        RuntimeClass::by_id(class.id().0)
+    }
+
+    /// The class of arrays of a class, if such an array or its `Class` object has been made.
+    pub fn array_class(&self, component: ClassRef) -> Option<ClassRef> {
+        RuntimeClass::with_instances(component.array.get()?.number)
     }
 
     /// The method that a call of `resolved` selects in `class`, unless that would throw.

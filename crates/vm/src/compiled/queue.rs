@@ -15,6 +15,8 @@ use crate::{Thread, vm};
 
 /// How often the heat that a waiting unit has gained is halved.
 const HALF_LIFE: Duration = Duration::from_millis(25);
+/// Another thread is started for each so many waiting units.
+const BACKLOG: usize = 8;
 const STACK: usize = 8 << 20;
 
 /// When code is compiled.
@@ -24,8 +26,8 @@ pub struct Policy {
     pub threshold: u32,
     /// `-Xbatch`: the thread that finds a method hot compiles it.
     pub waits: bool,
-    /// The most threads that compile in the background.
-    pub threads: usize,
+    /// Finds out how many threads may compile in the background.
+    pub threads: fn() -> usize,
     /// `-XX:+PrintCompilation`.
     pub logs: bool,
 }
@@ -112,7 +114,10 @@ impl Thread {
         if !queue.waiting.iter().any(|it| std::ptr::eq(it.unit.code, unit.code) && it.unit.entry == unit.entry) {
             queue.waiting.push(Waiting { unit, heat: unit.code.hotness.heat.load(Relaxed), gain: 1 });
         }
-        if !ARRIVED.notify_one() && queue.threads < policy.threads.min(1 + queue.waiting.len() / 8) {
+        static MOST: OnceLock<usize> = OnceLock::new();
+        let is_short =
+            queue.threads <= queue.waiting.len() / BACKLOG && queue.threads < *MOST.get_or_init(policy.threads);
+        if !ARRIVED.notify_one() && is_short {
             queue.threads += 1;
             // Without the thread, the program is only slower.
             let _ = std::thread::Builder::new().name("compiler".into()).stack_size(STACK).spawn(serve);

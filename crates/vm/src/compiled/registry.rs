@@ -65,7 +65,11 @@ impl Registry {
 /// Lets calls or the interpreter's loop enter new code, unless something that it assumes has changed meanwhile.
 pub(super) fn install(unit: Unit, product: Product, compilation: &mut Compilation<'_>) {
     let mut registry = REGISTRY.lock();
-    let Some(memory) = registry.allocator.place(&product.bytes) else { return refuse(unit) };
+    let calls: Vec<_> = product.sites.sites.iter().filter(|site| matches!(site.kind, SiteKind::Call(_))).collect();
+    let can_divert = calls.windows(2).all(|pair| (pair[1].offset - pair[0].offset) as usize >= space::DIVERSION);
+    let Some(memory) = can_divert.then(|| registry.allocator.place(&product.bytes)).flatten() else {
+        return refuse(unit);
+    };
     let is_current = compilation.redefinitions == REDEFINITIONS.load(Relaxed)
         && (unit.entry.is_some() || unit.method.entry.code().is_some_and(|code| std::ptr::eq(code, unit.code)));
     let (exits, retired) = (AtomicU32::new(0), AtomicBool::new(false));

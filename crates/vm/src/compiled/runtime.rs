@@ -6,7 +6,7 @@ use tenon_heap::{Buffer, Ref};
 
 use super::{Code, Transfer, stubs};
 use crate::interpreter::{Entry, Registers};
-use crate::{RuntimeClass, RuntimeMethod, Thread, vm};
+use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread, vm};
 
 /// How many slots of a call's arguments go in machine registers.
 pub const REGISTER_SLOTS: usize = 5;
@@ -25,6 +25,11 @@ pub const BUFFER_TOP: usize = offset_of!(Thread, buffer) + Buffer::TOP;
 pub const BUFFER_END: usize = offset_of!(Thread, buffer) + Buffer::END;
 /// In a method: the address to call.
 pub const MACHINE_ENTRY: usize = offset_of!(RuntimeMethod, entry) + offset_of!(Entry, machine);
+
+/// In a class: the bits that `bastore` keeps.
+pub const BYTE_MASK: usize = offset_of!(RuntimeClass, byte_mask);
+/// In a class: the address of a place that has its `Class` object, or null until the interpreter has asked for that.
+pub const MIRROR_ROOT: usize = offset_of!(RuntimeClass, shown_mirror);
 
 /// The address of the table that has the address of each class, by its id.
 pub fn class_table() -> usize {
@@ -59,6 +64,8 @@ pub enum Routine {
     CanStore,
     /// Tells whether the intrinsic of the code at an address has taken [`ARGUMENTS`] and left a [`RESULT`].
     Intrinsic,
+    /// Gives the address of the method that an object selects for the one at an address, or 0 if that is not known yet.
+    Select,
     /// `frem`.
     FloatRemainder,
     /// `drem`.
@@ -78,6 +85,7 @@ impl Routine {
             Routine::IsInstance => is_instance as _,
             Routine::CanStore => can_store as _,
             Routine::Intrinsic => intrinsic as _,
+            Routine::Select => select as _,
             Routine::FloatRemainder => float_remainder as _,
             Routine::DoubleRemainder => double_remainder as _,
         };
@@ -112,6 +120,11 @@ extern "C" fn can_store(_: &Thread, array: Ref, value: Ref) -> u32 {
 extern "C" fn intrinsic(t: &mut Thread, code: &Code) -> u32 {
     let arguments = Registers(t.transfer.arguments.as_mut_ptr());
     code.try_intrinsic(t, arguments).map(|result| t.transfer.result = result).is_some().into()
+}
+
+extern "C" fn select(_: &Thread, receiver: Ref, method: MethodRef) -> Option<MethodRef> {
+    // SAFETY: compiled code passes a current object that is not null.
+    unsafe { RuntimeClass::of_object(receiver) }.tables.find(*method.dispatch.get()?, method)
 }
 
 extern "C" fn float_remainder(_: &Thread, x: f32, y: f32) -> f32 {

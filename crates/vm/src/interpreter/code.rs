@@ -104,6 +104,16 @@ impl Code {
         matches!(self.method.name(), b"executePrivileged" | b"runWith") && self.method.holder.is_privileged()
     }
 
+    /// Whether the VM has code of its own for the method.
+    pub fn has_intrinsic(&self) -> bool {
+        self.intrinsic.is_some()
+    }
+
+    /// Whether that may write to the heap, or order accesses to it.
+    pub fn intrinsic_writes(&self) -> bool {
+        intrinsics::writes(self.method)
+    }
+
     /// The result of its intrinsic, unless it has none or that declines.
     #[inline(always)]
     pub(crate) fn try_intrinsic(&self, t: &mut Thread, arguments: Registers) -> Option<u64> {

@@ -37,6 +37,11 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
     }
 }
 
+/// Whether the intrinsic for a method may change an object that is already there, or order accesses.
+pub(crate) fn writes(method: MethodRef) -> bool {
+    method.result == b'V' || method.name() == b"compress" || method.holder.name() == b"jdk/internal/misc/Unsafe"
+}
+
 /// An [`Intrinsic`] with typed arguments, each at the register given, whose body gives an `Option` of a typed result.
 macro_rules! intrinsic {
     (|$t:tt $(, $name:ident: $type:ty = $register:literal)*| $body:expr) => {

@@ -18,7 +18,7 @@ unsafe fn class_of(mirror: Ref) -> Option<ClassRef> {
 pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
     Some(match (class, name) {
         (b"Object", b"getClass") => {
-            intrinsic!(|_, this: Ref = 0| RuntimeClass::of_object(this).mirror.get().map(|root| root.get()))
+            intrinsic!(|_, this: Ref = 0| RuntimeClass::of_object(this).show_mirror())
         }
         (b"Object", b"hashCode") | (b"System", b"identityHashCode") => {
             intrinsic!(|t, object: Ref = 0| present(object).map(|object| object.identity_hash(|| t.random())))

@@ -25,7 +25,7 @@ use crate::compiled::Transfer;
 use crate::object::Locals;
 use crate::{Handle, vm};
 
-/// The least machine stack that a thread gets. Loading a deep hierarchy of classes recurses.
+/// The machine stack that a thread gets beyond what it asks for. Loading a deep hierarchy of classes recurses.
 const MACHINE_STACK: usize = 8 << 20;
 
 thread_local! {
@@ -151,8 +151,7 @@ impl Thread {
         thread.set_object(object);
         prepare(&thread.peer);
         let mut unstarted = Unstarted(Some(thread));
-        let builder =
-            std::thread::Builder::new().stack_size(stack_size.saturating_mul(2).clamp(MACHINE_STACK, 1 << 30));
+        let builder = std::thread::Builder::new().stack_size(stack_size.min(1 << 30) + MACHINE_STACK);
         let started = self.blocking(|| {
             builder.spawn(move || {
                 let Unstarted(thread) = &mut unstarted;

@@ -107,7 +107,7 @@ impl Stack {
             }
         }
         self.machine_end = start.addr() + MACHINE_MARGIN.min(size / 2);
-        let allowed = (&raw const size).addr().saturating_sub(self.end - self.registers.start());
+        let allowed = (&raw const size).addr().saturating_sub((self.end - self.registers.start()) / 2);
         self.compiled_end = allowed.max(self.machine_end + 2 * MACHINE_MARGIN);
     }
 
