@@ -1,7 +1,7 @@
 """Writes a random Java program from a seed, to set compilers against interpreters.
 
-A program is one class whose `run` gives a hash of all that it computed, and of the exceptions that it caught. Its inputs
-are tame at first and wild later, so that code is compiled for one case and then meets others.
+A program is one class whose `run` gives a hash of all that it computed, and of the exceptions that it caught. Its
+inputs are tame at first and wild later, so that code is compiled for one case and then meets others.
 """
 
 import random
@@ -107,7 +107,9 @@ class Method:
             lambda: f"({self.condition(depth - 1)} ? {part()} : {part()})",
             lambda: f"Math.{self.among('min max')}({part()}, {part()})",
             lambda: f"{self.among('- Math.abs')}({part()})",
-            lambda: f"(({kind}) ({self.chance.choice(STORED)}) {self.number_of(self.chance.choice(NUMBERS), depth - 1)})",
+            lambda: (
+                f"(({kind}) ({self.chance.choice(STORED)}) {self.number_of(self.chance.choice(NUMBERS), depth - 1)})"
+            ),
             lambda: f"(({kind}) {self.call(depth - 1)})",
         ]
         if kind in ("int", "long"):
@@ -153,7 +155,9 @@ class Method:
             lambda: f"{self.number_of(kind, depth)} {self.among('< <= > >= == !=')} {self.number_of(kind, depth)}",
             lambda: f"{self.number_of(kind, depth)} {self.among('< >=')} {self.number_of(kind, depth)}",
             lambda: f"x {self.among('< > ==')} {self.chance.randrange(-3, 9)}",
-            lambda: f"{self.object(depth)} {self.pick(lambda: 'instanceof ' + self.among('B C Shape'), lambda: '== a')}",
+            lambda: (
+                f"{self.object(depth)} {self.pick(lambda: 'instanceof ' + self.among('B C Shape'), lambda: '== a')}"
+            ),
             lambda: f"flags[{self.index()}]",
         ]
         if depth > 0:
@@ -171,8 +175,9 @@ class Method:
         self.counters.append(name)
         body = self.block(depth)
         self.counters.pop()
+        first, step = self.among("0 0 1 x%3"), self.among("1 1 2")
         return self.pick(
-            lambda: f"for (int {name} = {self.among('0 0 1 x%3')}; {name} < {bound}; {name} += {self.among('1 1 2')}) {body}",
+            lambda: f"for (int {name} = {first}; {name} < {bound}; {name} += {step}) {body}",
             lambda: f"for (int {name} = {bound} - 1; {name} {self.among('> >=')} 0; {name}--) {body}",
             lambda: f"{{ int {name} = 0; do {body} while (++{name} < {bound}); }}",
         )
@@ -202,7 +207,9 @@ class Method:
             choices += [
                 switch,
                 lambda: f"if ({self.condition(2)}) {self.block(depth)} else {self.block(depth)}",
-                lambda: f"try {self.block(depth)} catch (RuntimeException e{depth}) {{ note(e{depth}); {assignment()} }}",
+                lambda: (
+                    f"try {self.block(depth)} catch (RuntimeException e{depth}) {{ note(e{depth}); {assignment()} }}"
+                ),
                 lambda: f"try {self.block(depth)} finally {{ si++; }}",
                 lambda: f"synchronized (kept) {self.block(depth)}",
             ]

@@ -35,7 +35,11 @@ def differing(seeds: range, jdk: Path, tenon: Path, folder: Path) -> int:
 
     # The threshold changes from batch to batch, and every fourth batch collects all the time.
     batch = seeds.start // BATCH
-    eager = ["-Xbatch", f"-XX:CompileThreshold={[50, 10, 100][batch % 3]}", *["-XX:CollectEvery=5000"] * (batch % 4 == 3)]
+    eager = [
+        "-Xbatch",
+        f"-XX:CompileThreshold={[50, 10, 100][batch % 3]}",
+        *["-XX:CollectEvery=5000"] * (batch % 4 == 3),
+    ]
     expected, count = results([jdk / "bin" / "java", "-Xint"]), 0
     for options in [["-Xint"], eager]:
         for seed, wanted, got in zip(seeds, expected, results([tenon, "run", "--jdk", jdk, *options]), strict=False):

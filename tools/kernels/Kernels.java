@@ -2,41 +2,61 @@ import java.util.*;
 import java.util.function.*;
 import java.util.stream.*;
 
-/** Small workloads for comparing interpreters. Prints a kernel's checksum, then its CPU time in nanoseconds. */
+/** Small workloads for comparing VMs. Prints a kernel's checksum, then its nanoseconds from the first, cold round on. */
 public class Kernels {
-    static final Map<String, LongSupplier> ALL = new LinkedHashMap<>();
+    record Kernel(int rounds, LongSupplier round) {}
 
-    static {
-        ALL.put("calls", () -> fib(35));
-        ALL.put("dispatch", Kernels::dispatch);
-        ALL.put("sieve", Kernels::sieve);
-        ALL.put("sort", Kernels::sort);
-        ALL.put("matrix", Kernels::matrix);
-        ALL.put("nbody", Kernels::nbody);
-        ALL.put("trees", Kernels::trees);
-        ALL.put("strings", Kernels::strings);
-        ALL.put("maps", Kernels::maps);
-        ALL.put("streams", Kernels::streams);
-        ALL.put("locks", Kernels::locks);
-        ALL.put("exceptions", Kernels::exceptions);
-        ALL.put("switches", Kernels::switches);
-        ALL.put("regex", Kernels::regex);
+    static final Map<String, Kernel> ALL = new LinkedHashMap<>();
+
+    static void add(String name, int rounds, LongSupplier round) {
+        ALL.put(name, new Kernel(rounds, round));
     }
 
+    static {
+        add("calls", 12, () -> fib(35));
+        add("dispatch", 20, Kernels::dispatch);
+        add("sieve", 15, Kernels::sieve);
+        add("sort", 6, Kernels::sort);
+        add("matrix", 20, Kernels::matrix);
+        add("nbody", 20, Kernels::nbody);
+        add("trees", 25, Kernels::trees);
+        add("strings", 15, Kernels::strings);
+        add("maps", 8, Kernels::maps);
+        add("streams", 25, Kernels::streams);
+        add("locks", 25, Kernels::locks);
+        add("exceptions", 3, Kernels::exceptions);
+        add("switches", 40, Kernels::switches);
+        add("regex", 20, Kernels::regex);
+        add("mandelbrot", 10, AlgorithmKernels::mandelbrot);
+        add("fannkuch", 3, AlgorithmKernels::fannkuch);
+        add("spectral", 8, AlgorithmKernels::spectral);
+        add("alignment", 15, AlgorithmKernels::alignment);
+        add("dijkstra", 8, AlgorithmKernels::dijkstra);
+        add("words", 15, LibraryKernels::words);
+        add("parser", 15, AlgorithmKernels::parser);
+        add("vectors", 15, AlgorithmKernels::vectors);
+        add("cache", 4, LibraryKernels::cache);
+        add("handles", 15, LibraryKernels::handles);
+        add("concurrent", 10, LibraryKernels::concurrent);
+        add("digests", 10, LibraryKernels::digests);
+        add("bignum", 8, LibraryKernels::bignum);
+        add("bytes", 15, LibraryKernels::bytes);
+    }
+
+    /** Takes a kernel's name, and perhaps how many rounds to run. */
     public static void main(String[] args) {
         if (args.length == 0) {
             ALL.keySet().forEach(System.out::println);
             return;
         }
-        long start = cpuTime();
-        long checksum = ALL.get(args[0]).getAsLong();
-        long time = cpuTime() - start;
+        Kernel kernel = ALL.get(args[0]);
+        long start = System.nanoTime(), checksum = 0;
+        for (int left = args.length > 1 ? Integer.parseInt(args[1]) : kernel.rounds; left > 0; left--) {
+            checksum = checksum * 31 + kernel.round.getAsLong();
+        }
+        long time = System.nanoTime() - start;
         System.out.println(checksum);
         System.out.println(time);
-    }
-
-    static long cpuTime() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
     }
 
     static int fib(int n) {

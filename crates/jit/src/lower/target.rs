@@ -11,10 +11,7 @@ fn target(optimizes: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     let chosen = [
         ("opt_level", if optimizes { "speed" } else { "none" }),
-        (
-            "enable_verifier",
-            if cfg!(debug_assertions) || std::env::var_os("VERIFY").is_some() { "true" } else { "false" },
-        ),
+        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         ("enable_pinned_reg", "true"),
         ("preserve_frame_pointers", "true"),
         ("unwind_info", "false"),

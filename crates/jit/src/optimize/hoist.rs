@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::counted::Counter;
 use crate::flow::{BlockId, Flow, Loop};
-use crate::graph::{Condition, Graph, Op, Place, StateId, Type, Value};
+use crate::graph::{Condition, Graph, Inputs, Op, Place, StateId, Test, Type, Value};
 use cranelift_codegen::ir::Opcode;
 
 /// Nothing is taken from a block that runs in a smaller share of the rounds.
@@ -48,7 +48,7 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
         let mut nodes = std::mem::take(&mut hoister.graph.blocks[block].nodes);
         nodes.retain(|&value| !hoister.take(value, gives, failures < 2, writes_fixed));
         hoister.graph.blocks[block].nodes = nodes;
-        hoister.note_test(&hoister.graph.blocks[block].end.inputs().to_vec());
+        hoister.note_test(hoister.graph.blocks[block].end.inputs().into());
     }
 
     let Some(counter) = Counter::find(&hoister) else { return };
@@ -69,11 +69,13 @@ impl Hoister<'_> {
     }
 
     /// Notes a test that stays in the loop.
-    fn note_test(&mut self, inputs: &[Value]) {
-        let mut pending = if inputs.iter().all(|&input| self.is_invariant(input)) { inputs.to_vec() } else { vec![] };
+    fn note_test(&mut self, mut pending: Inputs) {
+        if !pending.iter().all(|&input| self.is_invariant(input)) {
+            return;
+        }
         while let Some(value) = pending.pop() {
             if self.graph.as_number(value).is_none() && self.tested.insert(value) && self.graph[value].op.is_pure() {
-                pending.extend(&self.graph[value].inputs);
+                pending.extend_from_slice(&self.graph[value].inputs);
             }
         }
     }
@@ -93,9 +95,7 @@ impl Hoister<'_> {
             && match node.op {
                 Op::Guard(_) => takes_guards && is_untested(),
                 Op::Load(access) => !access.is_volatile && is_constant(access.place) && is_untested(),
-                Op::Binary(Opcode::Sdiv | Opcode::Srem) | Op::Select(crate::graph::Test::Instance { .. }) => {
-                    is_untested()
-                }
+                Op::Binary(Opcode::Sdiv | Opcode::Srem) | Op::Select(Test::Instance { .. }) => is_untested(),
                 op => op.is_pure(),
             };
         if can_go {
@@ -103,7 +103,7 @@ impl Hoister<'_> {
             self.graph[value].block = self.before;
             self.graph.blocks[self.before].nodes.push(value);
         } else if let Op::Guard(_) = node.op {
-            self.note_test(&node.inputs.clone());
+            self.note_test(node.inputs.clone());
         }
         can_go
     }
