@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 use tenon_classfile::package_of;
-use tenon_link::Fault;
+use tenon_link::{Fault, Selection};
 
 use crate::catalog::{Catalog, library_of};
 use crate::dependency::{Declarations, Stance};
@@ -227,11 +227,13 @@ impl<'a> Grader<'a> {
 /// Whether a class lacks an interface's method by design, as Clojure's `reify` allows: only a call that is known to go
 /// to such an object is a fault.
 fn is_partial_on_purpose(program: &Program<'_>, failure: &Failure) -> bool {
-    let Some(Fault::Unselectable { receiver, resolved, .. }) = failure.fault() else { return false };
+    let Some(Fault::Unselectable { receiver, resolved, selection }) = failure.fault() else { return false };
     let is_clojure =
         receiver.interfaces().iter().any(|it| matches!(it.name(), b"clojure/lang/IObj" | b"clojure/lang/IType"));
     let [mine, theirs] = [receiver, &resolved.class].map(|class| program.application.source_of(class));
     let is_one_library =
         mine.zip(theirs).is_some_and(|(mine, theirs)| Arc::ptr_eq(mine, theirs) && !program.is_own(mine));
-    is_clojure || is_one_library && !receiver.is_interface()
+    // A package-private method of a JDK superclass can hide an interface's default, as `ReferenceQueue.forEach` does.
+    let is_hidden = matches!(selection, Selection::NotPublic(method) if is_jdk(&method.class));
+    is_clojure || is_hidden || is_one_library && !receiver.is_interface()
 }
