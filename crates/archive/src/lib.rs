@@ -43,7 +43,7 @@ pub use search_order::{ClassPathBuilder, expand_wildcards};
 pub use service::{is_identifier_part, is_identifier_start, parse_service_file};
 pub use signature::{Signer, Signing};
 pub use source::Source;
-pub use zip::Modified;
+pub use zip::{Modified, close_idle_files};
 
 /// The largest entry that is read into memory, in bytes.
 pub const MAX_ENTRY_SIZE: u64 = 512 << 20;

@@ -76,6 +76,11 @@ pub(crate) fn open_file(path: &Path) -> io::Result<File> {
     })
 }
 
+/// Closes the descriptors of all jars. Each is opened again when it is next read.
+pub fn close_idle_files() {
+    close_oldest(&mut OPEN.lock(), 0);
+}
+
 fn close_oldest(open: &mut VecDeque<Weak<PooledFile>>, keep: usize) {
     for file in open.drain(..open.len().saturating_sub(keep)).filter_map(|file| file.upgrade()) {
         *file.handle.lock() = None;

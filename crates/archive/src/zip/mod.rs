@@ -9,6 +9,7 @@ mod proportion;
 mod record;
 mod window;
 
+pub use file::close_idle_files;
 pub use record::Modified;
 use std::cell::RefCell;
 use std::io;

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -21,10 +22,15 @@ const BUDGET: usize = 16 << 20;
 /// After this many wrong guesses in a row, a program seems to be going through a package by name.
 const SURPRISES: usize = 12;
 
+/// After this long with no class, the jars' descriptors are closed, so that closing a loader leaves none behind.
+const IDLE: Duration = Duration::from_millis(100);
+
 static WAITING_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) struct Jar {
     source: Source,
+    /// If so, only the JDK may read its classes.
+    is_signed: bool,
     progress: Mutex<Progress>,
 }
 
@@ -45,16 +51,35 @@ struct Job {
     takes_package: bool,
 }
 
-static JOBS: LazyLock<Option<Sender<Job>>> = LazyLock::new(|| {
-    (processors() > 1).then_some(())?;
-    let (sender, jobs) = channel();
-    let worker = std::thread::Builder::new().name("Class Reader".into());
-    worker.spawn(move || jobs.into_iter().for_each(Job::run)).ok().map(|_| sender)
+/// A job of `None` only says that a jar has been read.
+static JOBS: LazyLock<Option<Sender<Option<Job>>>> = LazyLock::new(|| {
+    let (sender, jobs) = channel::<Option<Job>>();
+    let work = move || {
+        while let Ok(first) = jobs.recv() {
+            let rest = std::iter::from_fn(|| jobs.recv_timeout(IDLE).ok());
+            std::iter::once(first).chain(rest).flatten().for_each(Job::run);
+            tenon_archive::close_idle_files();
+        }
+    };
+    std::thread::Builder::new().name("Class Reader".into()).spawn(work).ok().map(|_| sender)
 });
 
+fn send(job: Option<Job>) {
+    // Without the thread, each class is read when it is asked for.
+    let _ = JOBS.as_ref().map(|jobs| jobs.send(job));
+}
+
+impl Drop for Jar {
+    fn drop(&mut self) {
+        let waiting = self.progress.get_mut().begun.values().flatten();
+        WAITING_BYTES.fetch_sub(waiting.map(|file| file.bytes().len()).sum(), Relaxed);
+    }
+}
+
 impl Jar {
-    pub fn new(source: Source) -> Arc<Jar> {
-        Arc::new(Jar { source, progress: Mutex::default() })
+    pub fn new(source: Source, is_signed: bool) -> Arc<Jar> {
+        send(None);
+        Arc::new(Jar { source, is_signed, progress: Mutex::default() })
     }
 
     fn inflate(&self, entry: EntryId) -> Option<Vec<u8>> {
@@ -64,6 +89,9 @@ impl Jar {
 
     pub fn read(&self, name: &[u8]) -> Result<Option<File>, ()> {
         let Some(entry) = self.source.find(name) else { return Ok(None) };
+        if self.is_signed {
+            return Err(());
+        }
         let mut progress = self.progress.lock();
         match (progress.begun.insert(entry, None), &mut progress.surprises) {
             (Some(Some(file)), (_, count)) => {
@@ -80,10 +108,9 @@ impl Jar {
 
     /// Has the classes read that may follow this one, which `loader` has just defined under `rules`.
     pub fn read_after(self: &Arc<Self>, file: Arc<ClassFile>, loader: &Arc<Loader>, rules: Rules) {
-        if let Some(jobs) = JOBS.as_ref().filter(|_| WAITING_BYTES.load(Relaxed) < BUDGET) {
-            let takes_package = self.progress.lock().surprises.1 == SURPRISES;
-            let _ = jobs.send(Job { jar: self.clone(), file, loader: loader.clone(), rules, takes_package });
-        }
+        let takes_package = self.progress.lock().surprises.1 == SURPRISES;
+        let is_wanted = processors() > 1 && WAITING_BYTES.load(Relaxed) < BUDGET;
+        send(is_wanted.then(|| Job { jar: self.clone(), file, loader: loader.clone(), rules, takes_package }));
     }
 }
 
@@ -100,7 +127,7 @@ impl Job {
     }
 
     fn prepare(&self, entry: EntryId) -> Option<()> {
-        let Jar { source, progress } = &*self.jar;
+        let Jar { source, progress, .. } = &*self.jar;
         let name = source.name(entry).strip_suffix(b".class")?;
         let fits = source.size(entry) <= BUDGET.saturating_sub(WAITING_BYTES.load(Relaxed)) as u64;
         (fits && !progress.lock().begun.contains_key(&entry) && self.loader.find(name).is_none()).then_some(())?;

@@ -1,4 +1,4 @@
-//! One jar or folder that the application class loader has opened, as the VM reads it.
+//! One jar or folder that a class loader has opened, as the VM reads it.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -7,24 +7,18 @@ use tenon_archive::Source;
 use tenon_vm::Global;
 
 use super::jar::Jar;
-use super::{File, follow};
+use super::{File, follow, number};
 use crate::prelude::*;
 
 pub(super) enum Contents {
     Folder(PathBuf),
     Jar(std::sync::Arc<Jar>),
-    /// Only the JDK may read its classes.
-    SignedJar(Box<Source>),
 }
 
 /// One of the loaders of the `URLClassPath`.
 pub(super) struct Place {
     pub url: Global,
     pub contents: Contents,
-}
-
-fn number(t: &Thread, object: Handle, name: &str) -> Option<i32> {
-    object.class().find_field(name).map(|_| object.field(t, name).int())
 }
 
 impl Place {
@@ -39,11 +33,11 @@ impl Place {
             b"JarLoader" => (follow(t, loader, &["csu"])?, Place::open_jar(t, loader)?),
             _ => return None,
         };
-        Some(Place { url: Global::new(url), contents })
+        Some(Place { url: Global::weak(url), contents })
     }
 
     fn open_jar(t: &Thread, loader: Handle) -> Option<Contents> {
-        let jar = follow(t, loader, &["jar"])?;
+        let jar = follow(t, loader, &["jar"]).filter(|jar| jar.class().name() == b"java/util/jar/JarFile")?;
         // On JDK 17 an index may send the search to other jars.
         if let Some(indexed) = follow(t, loader, &["index", "jarFiles"]) {
             let only = (indexed.length() == 1).then(|| indexed.element(t, 0))??;
@@ -55,10 +49,8 @@ impl Place {
         let source = Source::open(path, vm().release()).ok()?;
         let versions = (number(t, jar, "isMultiRelease")? != 0, number(t, jar, "versionFeature")?);
         (versions == (source.is_multi_release(), vm().release().into())).then_some(())?;
-        Some(match zip.get_object(t, zip.class().find_offset("signatureMetaNames")?) {
-            Some(_) => Contents::SignedJar(Box::new(source)),
-            None => Contents::Jar(Jar::new(source)),
-        })
+        let is_signed = zip.get_object(t, zip.class().find_offset("signatureMetaNames")?).is_some();
+        Some(Contents::Jar(Jar::new(source, is_signed)))
     }
 
     /// A class file, if it is here. `Err` leaves the class to the JDK.
@@ -69,7 +61,6 @@ impl Place {
                 outcome => outcome.map(|bytes| Some(File::Bytes(bytes))).map_err(drop),
             },
             Contents::Jar(jar) => jar.read(file.as_bytes()),
-            Contents::SignedJar(source) => source.find(file.as_bytes()).map_or(Ok(None), |_| Err(())),
         }
     }
 }
