@@ -4,7 +4,7 @@
 //! a line is a class of `java.base` and its methods, as `-XX:+PrintTouchedMethodsAtExit` prints them.
 
 use tenon_classfile::descriptor::MethodType;
-use tenon_classfile::text;
+use tenon_classfile::{Signature, text};
 use tenon_link::{Method, Verification};
 
 use crate::lang::system::processors;
@@ -27,8 +27,8 @@ pub(crate) fn is_wanted() -> bool {
 }
 
 /// The first letter of each parameter, which tells most overloads apart.
-fn letters(method: &Method) -> impl Iterator<Item = u8> {
-    MethodType(method.descriptor()).parameters().map(|parameter| parameter.letter())
+fn letters(descriptor: &[u8]) -> impl Iterator<Item = u8> {
+    MethodType(descriptor).parameters().map(|parameter| parameter.letter())
 }
 
 /// Works through the list on the calling thread, which is not attached.
@@ -37,9 +37,13 @@ pub(crate) fn work() {
     for line in list().lines() {
         let mut words = line.split(' ');
         let Some(class) = words.next().and_then(|name| t.peek_system_class(name)) else { continue };
-        for (name, wanted) in words.filter_map(|word| word.split_once(':')) {
-            let fits = |method: &Method| method.name() == name.as_bytes() && letters(method).eq(wanted.bytes());
-            class.methods().filter(fits).for_each(|method| t.translate_ahead(class.runtime_method(method.index)));
+        let Some(file) = &class.class_file else { continue };
+        let wanted: Vec<_> = words.filter_map(|word| word.split_once(':')).collect();
+        for (method, index) in file.methods().iter().zip(0..) {
+            let Signature { name, descriptor } = file.method_signature(method);
+            if wanted.iter().any(|it| it.0.as_bytes() == name && letters(descriptor).eq(it.1.bytes())) {
+                t.translate_ahead(class.runtime_method(index));
+            }
         }
         t.poll();
     }
@@ -54,7 +58,9 @@ pub(crate) fn print_touched_methods() {
     classes.sort_unstable_by_key(|class| class.id());
     for class in classes.iter().map(|class| RuntimeClass::of(class)) {
         let touched = class.methods().filter(|method| class.runtime_method(method.index).is_translated());
-        let word = |method| format!(" {}:{}", text(Method::name(&method)), text(&letters(&method).collect::<Vec<_>>()));
+        let word = |method: Method| {
+            format!(" {}:{}", text(method.name()), text(&letters(method.descriptor()).collect::<Vec<_>>()))
+        };
         eprintln!("{}{}", text(class.name()), touched.map(word).collect::<String>());
     }
 }
