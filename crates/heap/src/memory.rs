@@ -74,6 +74,12 @@ pub(crate) unsafe fn fill(range: Range<usize>, byte: u8) {
     unsafe { std::ptr::with_exposed_provenance_mut::<u8>(range.start).write_bytes(byte, range.len()) }
 }
 
+/// Asks for large pages in `range`, which take fewer faults and fewer entries of the processor's tables.
+pub(crate) fn prefer_large_pages(range: Range<usize>) {
+    // SAFETY: the advice changes no contents. A system that does not take it works as well.
+    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE) };
+}
+
 /// Zeroes `range` and gives its whole pages back to the system.
 ///
 /// # Safety

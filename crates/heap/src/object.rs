@@ -224,6 +224,7 @@ pub struct Slot(pub AtomicU32);
 
 impl Slot {
     /// A place that holds `value`.
+    #[inline(always)]
     pub const fn new(value: Ref) -> Slot {
         Slot(AtomicU32::new(value.0))
     }

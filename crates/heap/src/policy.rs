@@ -3,6 +3,8 @@
 use std::time::{Duration, Instant};
 
 const MB: usize = 1 << 20;
+/// About what it costs to take a megabyte from the system, and to miss the cache on it for a while.
+const FIRST_TOUCH: Duration = Duration::from_millis(1);
 
 /// The sizes in force. All are in bytes.
 pub(crate) struct Policy {
@@ -18,6 +20,8 @@ pub(crate) struct Policy {
     initial: usize,
     live: usize,
     last_minor: Instant,
+    /// The pauses that came too soon after the last, since eden grew.
+    overspent: Duration,
 }
 
 impl Policy {
@@ -25,8 +29,18 @@ impl Policy {
         let max_eden = (max / 4).min(256 * MB) & !0xFFF;
         let eden = (initial / 4).max(4 * MB).min(max_eden) & !0xFFF;
         let last_minor = Instant::now();
-        let mut policy =
-            Policy { max, max_eden, eden, old_limit: 0, ceiling: 0, metadata: 0, initial, live: 0, last_minor };
+        let mut policy = Policy {
+            max,
+            max_eden,
+            eden,
+            old_limit: 0,
+            ceiling: 0,
+            metadata: 0,
+            initial,
+            live: 0,
+            overspent: Duration::ZERO,
+            last_minor,
+        };
         policy.after_major(0, 0);
         policy
     }
@@ -48,10 +62,13 @@ impl Policy {
         self.metadata > self.live.max(16 * MB)
     }
 
-    /// Grows eden while minor collections take more than a few percent of the time.
+    /// Grows eden while minor collections take more than a few percent of the time, once they have cost as much as that.
     pub fn after_minor(&mut self, pause: Duration) {
         if pause * 25 > self.last_minor.elapsed() {
-            self.eden = (self.eden * 2).min(self.max_eden);
+            self.overspent += pause;
+        }
+        if self.overspent > FIRST_TOUCH * (self.eden / MB) as u32 {
+            (self.eden, self.overspent) = ((self.eden * 2).min(self.max_eden), Duration::ZERO);
         }
         self.last_minor = Instant::now();
     }

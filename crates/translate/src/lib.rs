@@ -104,6 +104,7 @@ impl Translation {
     }
 
     /// The bytecode instruction that the instruction at `index` came from.
+    #[inline]
     pub fn pc(&self, index: usize) -> Pc {
         self.positions[index].pc
     }

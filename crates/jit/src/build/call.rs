@@ -1,15 +1,16 @@
 //! Builds calls, and finds out as much as can be known of the method that each one runs.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use tenon_translate::{Instruction, Op as Form};
 use tenon_vm::MethodRef;
 use tenon_vm::compiled::runtime::Routine;
 use tenon_vm::compiled::{Dispatch, Linked, Selection};
 
 use super::facts::Bound;
-use super::memory::Address;
+
 use super::{Builder, Step};
 use crate::body::CallShape;
-use crate::graph::{Access, Condition, Inputs, Op, Place, StateId, Type, Value};
+use crate::graph::{Condition, Inputs, Op, StateId, Test, Type, Value};
 
 /// A call's arguments and the type of its result.
 #[derive(Clone)]
@@ -119,7 +120,7 @@ impl Builder<'_, '_> {
     }
 
     /// Calls through a method handle, which is the receiver, or a `MemberName`, which is the last argument.
-    fn call_member(&mut self, form: Form, call: &Call, path: [u32; 2], target: u32) -> Step<Option<Value>> {
+    fn call_member(&mut self, form: Form, call: &Call, path: [usize; 2], target: usize) -> Step<Option<Value>> {
         let through_handle = form == Form::InvokeBasic;
         let mut base = call.slots[if through_handle { 0 } else { call.slots.len() - 1 }];
         self.guard(Condition::is_set(base))?;
@@ -132,10 +133,7 @@ impl Builder<'_, '_> {
             (_, Form::LinkToSelected) => {
                 let method = self.follow(base, target, b'J');
                 let selected = self.append(Op::Routine(Routine::Select, false), Type::Long, &[call.slots[0], method]);
-                self.guard(Condition {
-                    test: crate::graph::Test::Long(cranelift_codegen::ir::condcodes::IntCC::NotEqual),
-                    values: [selected, Value::ZERO],
-                })?;
+                self.guard(Condition { test: Test::Long(IntCC::NotEqual), values: [selected, Value::ZERO] })?;
                 Ok(self.call_out(None, selected, call))
             }
             (Some(method), _) => self.call_method(method, call),
@@ -145,9 +143,5 @@ impl Builder<'_, '_> {
                 Ok(self.call_out(None, method, call))
             }
         }
-    }
-
-    fn follow(&mut self, base: Value, offset: u32, letter: u8) -> Value {
-        self.load(Address { access: Access::plain(Place::Any, letter, offset as usize), base, index: None })
     }
 }

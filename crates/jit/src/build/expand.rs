@@ -40,8 +40,16 @@ impl Builder<'_, '_> {
                 let class = self.vm.array_class(self.mirrored(slots[0])?.class()?)?;
                 self.allocate(class, Some(slots[1]))
             }
-            (b"invoke/MethodHandleImpl", b"isCompileConstant") => {
-                Ok(self.graph.int(self.graph[slots[0]].is_constant().into()))
+            // Code for one handle alone is what this compilation gives.
+            (b"invoke/Invokers", b"checkCustomized") if self.graph[slots[0]].is_constant() => return Some(Ok(None)),
+            (b"Thread", b"currentThread" | b"currentCarrierThread") => self.current_thread(name == b"currentThread"),
+            (b"jdk/internal/reflect/Reflection", b"getCallerClass") => {
+                let caller = self.frames().skip(1).map(|code| code.method).find(|method| !method.is_reflective())?;
+                Ok(self.constant(self.vm.mirror(caller.holder)?))
+            }
+            (b"ref/Reference", b"refersTo0") => {
+                let referent = self.read_field(slots[0], &FieldAccess::of(method.holder.find_field("referent")?));
+                Ok(self.truth(Condition::int(IntCC::Equal, referent, slots[1])))
             }
             (b"invoke/MethodHandleImpl", b"profileBoolean") => Ok(slots[0]),
             _ => return None,
@@ -126,13 +134,20 @@ impl Builder<'_, '_> {
             return Ok(self.constant(mirror));
         }
         let class = self.class_address(object);
-        let root = self.load(Address {
-            access: Access::plain(Place::Any, b'J', runtime::MIRROR_ROOT),
-            base: class,
-            index: None,
-        });
-        let mirror = self.load(Address { access: Access::plain(Place::Any, b'L', 0), base: root, index: None });
+        let root = self.follow(class, runtime::MIRROR_ROOT, b'J');
+        let mirror = self.follow(root, 0, b'L');
         self.guard(Condition::is_set(mirror)).map(|()| mirror)
+    }
+
+    fn current_thread(&mut self, may_be_virtual: bool) -> Step<Value> {
+        let thread = self.append(Op::Thread, Type::Long, &[]);
+        let own = self.follow(thread, runtime::OWN_THREAD, b'J');
+        let mut current = self.follow(own, 0, b'L');
+        if may_be_virtual {
+            let carried = self.follow(thread, runtime::VIRTUAL_THREAD, b'L');
+            current = self.select(Condition::is_set(carried), Type::Ref, [carried, current]);
+        }
+        self.guard(Condition::is_set(current)).map(|()| current)
     }
 
     /// The type that a value stands for, if it is a constant `Class` object.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use tenon_vm::MethodRef;
 use tenon_vm::compiled::{Blame, Code, MAX_REGISTERS};
 
@@ -31,9 +32,7 @@ impl Builder<'_, '_> {
     /// The body of a method, if a call of it from here is to be inlined.
     pub(super) fn body_to_inline(&mut self, method: MethodRef) -> Option<Rc<Body>> {
         let code = self.vm.code_of(method).filter(|code| code.method.bytecode().is_some() && !code.shows_locals())?;
-        let callers =
-            self.scope.caller.into_iter().flat_map(|caller| self.graph.frames(caller)).map(|state| state.code);
-        let frames: Vec<&Code> = callers.chain([self.scope.body.code, code]).collect();
+        let frames: SmallVec<[&Code; 16]> = self.frames().chain([code]).collect();
         let (nodes, registers) =
             (self.graph.nodes.len(), frames.iter().map(|it| it.translation.registers).sum::<usize>());
         if method.inlining() == Some(false)

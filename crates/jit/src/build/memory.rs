@@ -12,7 +12,7 @@ use tenon_vm::compiled::{Constant, FieldAccess, Linked};
 use super::facts::Bound;
 use super::{Builder, Step};
 use crate::body::bytecode;
-use crate::graph::{Access, Condition, Inputs, Op, Place, Type, Value};
+use crate::graph::{Access, Condition, Inputs, Op, Place, Test, Type, Value};
 
 /// The most values in memory that a path remembers.
 const MAX_REMEMBERED: usize = 48;
@@ -54,9 +54,7 @@ impl Builder<'_, '_> {
     /// A constructor may write its own fixed fields in a loop.
     pub(super) fn forget_memory_at_loop(&mut self) {
         self.forget_memory();
-        let callers =
-            self.scope.caller.into_iter().flat_map(|caller| self.graph.frames(caller)).map(|state| state.code);
-        if callers.chain([self.scope.body.code]).any(|code| code.method.name() == b"<init>") {
+        if self.frames().any(|code| code.method.name() == b"<init>") {
             self.path.memory.clear();
         }
     }
@@ -76,6 +74,11 @@ impl Builder<'_, '_> {
         let value = self.append(Op::Load(address.access), Type::of(letter), &address.inputs());
         self.remember(address, value);
         value
+    }
+
+    /// Reads something of the VM's, which may have changed at any time.
+    pub(super) fn follow(&mut self, base: Value, offset: usize, letter: u8) -> Value {
+        self.load(Address { access: Access::plain(Place::Any, letter, offset), base, index: None })
     }
 
     pub(super) fn store(&mut self, address @ Address { access, base, index }: Address, value: Value) {
@@ -121,7 +124,7 @@ impl Builder<'_, '_> {
             ..address
         });
         if let Some(target) = now.filter(|_| self.retargets() < MAX_RETARGETS) {
-            let guard = self.append(Op::Guard(crate::graph::Test::Int(IntCC::Equal)), Type::Void, &[value, target]);
+            let guard = self.append(Op::Guard(Test::Int(IntCC::Equal)), Type::Void, &[value, target]);
             self.graph[guard].state = Some(self.retarget_state());
             return target;
         }

@@ -125,6 +125,12 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The methods that the current instruction is within, innermost first.
+    fn frames(&self) -> impl Iterator<Item = &'static Code> {
+        let callers = self.scope.caller.into_iter().flat_map(|caller| self.graph.frames(caller));
+        [self.scope.body.code].into_iter().chain(callers.map(|state| state.code))
+    }
+
     /// The registers that matter before the current instruction.
     fn live(&self) -> &Registers {
         self.scope.body.liveness().before(self.scope.index)

@@ -151,6 +151,8 @@ pub enum Op {
     Object(u32),
     /// A slot of the method's arguments or, in a loop's code, a register of the interpreter's.
     Parameter(u16),
+    /// The address of the VM's thread.
+    Thread,
     /// Takes an input for each predecessor of its block.
     Phi,
     /// With the type of its input.
@@ -204,7 +206,10 @@ impl Op {
     pub fn is_removable(self) -> bool {
         match self {
             Op::Load(access) => !access.is_volatile,
-            _ => self.is_pure() || matches!(self, Op::Parameter(_) | Op::Phi | Op::New(_) | Op::IntrinsicResult),
+            _ => {
+                self.is_pure()
+                    || matches!(self, Op::Parameter(_) | Op::Thread | Op::Phi | Op::New(_) | Op::IntrinsicResult)
+            }
         }
     }
 

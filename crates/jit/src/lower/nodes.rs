@@ -20,6 +20,7 @@ impl Lowering<'_, '_> {
         let (kind, to) = (*kind, machine_type(*kind));
         let result = match *op {
             Op::Parameter(slot) => self.parameter(slot.into(), to),
+            Op::Thread => self.thread(),
             Op::Unary(Opcode::Bitcast, from) => {
                 let input = self.get(inputs[0], from);
                 self.convert(input, to)

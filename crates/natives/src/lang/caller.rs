@@ -9,7 +9,7 @@ natives! {
     "jdk/internal/reflect/Reflection" {
         // The first two frames are this native and the method that asks.
         getCallerClass(t) => {
-            let caller = t.frames().skip(2).find(|frame| !is_reflective(frame.method));
+            let caller = t.frames().skip(2).find(|frame| !frame.method.is_reflective());
             caller.map(|frame| t.mirror(frame.method.holder)).transpose()
         };
         getClassAccessFlags(_, class: Type) => Ok(file_flags(class).bits());
@@ -18,7 +18,7 @@ natives! {
     "java/lang/SecurityManager" {
         getClassContext(t) => {
             let methods = t.frames().map(|frame| frame.method)
-                .filter(|it| !is_reflective(it) && it.bytecode().is_some());
+                .filter(|it| !it.is_reflective() && it.bytecode().is_some());
             let classes = methods.map(|method| method.holder).collect();
             mirrors(t, classes)
         };
@@ -34,22 +34,11 @@ natives! {
     }
 }
 
-fn is_accessor(class: ClassRef, kind: &[u8]) -> bool {
-    class.lineage().any(|class| class.name().strip_prefix(b"jdk/internal/reflect/") == Some(kind))
-}
-
-/// Whether a method only passes on a call made through reflection or a method handle.
-fn is_reflective(method: MethodRef) -> bool {
-    method.is_lambda_form()
-        || method.holder.name() == b"java/lang/reflect/Method" && method.name() == b"invoke"
-        || is_accessor(method.holder, b"MethodAccessorImpl")
-}
-
 /// The loader of the nearest method that is not the JDK's own.
 pub(crate) fn latest_user_loader(t: &Thread) -> Option<Handle> {
     let classes = t.frames().map(|frame| frame.method.holder).filter(|class| !class.is_privileged());
     let mut own =
-        classes.filter(|it| !is_accessor(it, b"MethodAccessorImpl") && !is_accessor(it, b"ConstructorAccessorImpl"));
+        classes.filter(|it| !it.is_accessor(b"MethodAccessorImpl") && !it.is_accessor(b"ConstructorAccessorImpl"));
     own.next()?.runtime_loader.object(t)
 }
 

@@ -143,6 +143,13 @@ impl RuntimeMethod {
         self.directives().lambda_form
     }
 
+    /// Whether it only passes on a call made through reflection or a method handle.
+    pub fn is_reflective(&self) -> bool {
+        self.is_lambda_form()
+            || self.holder.name() == b"java/lang/reflect/Method" && self.name() == b"invoke"
+            || self.holder.is_accessor(b"MethodAccessorImpl")
+    }
+
     /// Whether the JDK asks that a compiler always inline it, or never.
     pub fn inlining(&self) -> Option<bool> {
         self.directives().inline
@@ -150,6 +157,11 @@ impl RuntimeMethod {
 }
 
 impl RuntimeClass {
+    /// Whether it extends the class of `jdk.internal.reflect` with this name.
+    pub fn is_accessor(&self, kind: &[u8]) -> bool {
+        self.lineage().any(|class| class.name().strip_prefix(b"jdk/internal/reflect/") == Some(kind))
+    }
+
     /// Whether the JDK marks one of its fields `@Stable`.
     pub(crate) fn is_stable(&self, field: &tenon_link::Field) -> bool {
         let Some(file) = self.class_file.as_ref().filter(|_| self.is_privileged()) else { return false };

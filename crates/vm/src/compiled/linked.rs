@@ -48,7 +48,7 @@ pub enum Linked {
     Selected(Selection),
     /// A call through a method handle or a `MemberName`: the offsets of the fields that lead from a handle to its
     /// `MemberName`, and the offset in that of the method's address.
-    Member([u32; 2], u32),
+    Member([usize; 2], usize),
 }
 
 impl FieldAccess {
@@ -111,7 +111,7 @@ impl Compilation<'_> {
                     Linked::Direct(site.invoker, Some(constant(site.appendix.slot())))
                 }
                 Op::InvokeBasic | Op::LinkToStatic | Op::LinkToSpecial | Op::LinkToSelected => {
-                    let [target, form, vmentry, _] = ip.low().to_le_bytes().map(u32::from);
+                    let [target, form, vmentry, _] = ip.low().to_le_bytes().map(usize::from);
                     Linked::Member([form, vmentry], target)
                 }
                 _ => return self.linked_member(code, ip),

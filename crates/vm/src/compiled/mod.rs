@@ -27,7 +27,7 @@ pub use queue::{Policy, compile_time, use_compiler};
 pub(crate) use registry::{after_collection, invalidate_all};
 pub(crate) use stubs::call_interpreter;
 pub(crate) use transition::{Outcome, Transfer};
-pub(crate) use walk::CompiledFrame;
+pub(crate) use walk::{Activations, CompiledFrame};
 
 pub use crate::class::Dispatch;
 pub use crate::interpreter::Code;

@@ -23,6 +23,10 @@ pub const STACK_LIMIT: usize = offset_of!(Thread, machine_limit);
 pub const BUFFER_TOP: usize = offset_of!(Thread, buffer) + Buffer::TOP;
 /// In a thread: where its room for objects ends.
 pub const BUFFER_END: usize = offset_of!(Thread, buffer) + Buffer::END;
+/// In a thread: the virtual thread that it carries, or null.
+pub const VIRTUAL_THREAD: usize = offset_of!(Thread, virtual_thread);
+/// In a thread: the address of the place that has its own `java.lang.Thread`.
+pub const OWN_THREAD: usize = offset_of!(Thread, own_object);
 /// In a method: the address to call.
 pub const MACHINE_ENTRY: usize = offset_of!(RuntimeMethod, entry) + offset_of!(Entry, machine);
 
@@ -99,11 +103,13 @@ pub(super) extern "C" fn refill(t: &mut Thread, size: usize) {
     t.transfer.result = object.unwrap_or_default().address() as u64;
 }
 
-extern "C" fn lock(t: &mut Thread, object: Ref) -> u32 {
+#[inline(never)]
+pub(crate) extern "C" fn lock(t: &mut Thread, object: Ref) -> u32 {
     (t.try_lock(object) || t.lock_soon(object)).into()
 }
 
-extern "C" fn unlock(t: &mut Thread, object: Ref) -> u32 {
+#[inline(never)]
+pub(crate) extern "C" fn unlock(t: &mut Thread, object: Ref) -> u32 {
     t.try_unlock(object).into()
 }
 

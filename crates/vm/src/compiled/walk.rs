@@ -34,9 +34,8 @@ impl CompiledFrame {
     }
 
     /// The run of compiled frames that has called the live machine frame at `callee`, innermost first.
-    pub fn all_above(callee: usize) -> impl Iterator<Item = CompiledFrame> {
-        let mut callee = callee;
-        std::iter::from_fn(move || CompiledFrame::above(callee).inspect(|frame| callee = frame.pointer))
+    pub fn all_above(callee: Option<usize>) -> impl Iterator<Item = CompiledFrame> {
+        std::iter::successors(callee.and_then(CompiledFrame::above), |frame| CompiledFrame::above(frame.pointer))
     }
 
     /// Its methods, outermost first.
@@ -49,16 +48,39 @@ impl CompiledFrame {
         std::ptr::with_exposed_provenance_mut::<u64>(words).wrapping_add(index.into())
     }
 
-    /// Its methods, innermost first.
-    pub fn activations(self) -> impl Iterator<Item = Activation> {
-        self.scopes().iter().rev().map(|scope| Activation::at(scope.code, scope.index))
-    }
-
     pub fn visit_roots(self, visitor: &mut dyn Visitor) {
         self.code.dependencies.owners.iter().for_each(|&owner| visitor.owner(owner));
         for &word in part(&self.code.sites.references, &self.site.references) {
             // SAFETY: the site says that this word holds a reference.
             visitor.slot(unsafe { &*self.word(word).cast::<Slot>() });
         }
+    }
+}
+
+/// The methods of a run of compiled frames, innermost first.
+#[derive(Default)]
+pub(crate) struct Activations {
+    scopes: &'static [Scope],
+    /// The machine frame whose caller comes after those.
+    callee: Option<usize>,
+}
+
+impl Activations {
+    #[inline]
+    pub fn above(callee: Option<usize>) -> Activations {
+        Activations { scopes: &[], callee }
+    }
+}
+
+impl Iterator for Activations {
+    type Item = Activation;
+
+    #[inline]
+    fn next(&mut self) -> Option<Activation> {
+        if self.scopes.is_empty() {
+            let frame = CompiledFrame::above(self.callee.take()?)?;
+            (self.scopes, self.callee) = (frame.scopes(), Some(frame.pointer));
+        }
+        self.scopes.split_off_last().map(|scope| Activation::at(scope.code, scope.index))
     }
 }

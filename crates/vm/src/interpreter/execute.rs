@@ -11,6 +11,7 @@ use tenon_translate::{Case, Op};
 use super::field::Access;
 use super::{Code, Instruction, Ip, Registers, Site, Word};
 use crate::compiled::Outcome;
+use crate::compiled::runtime::{lock, unlock};
 use crate::invoke::Offsets;
 use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread};
 
@@ -346,8 +347,8 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::ReturnConst => leave!(ip.operand()),
             Op::ReturnVoid => leave!(),
             Op::Throw => { object!(ip.a()); exit!(Exit::Throw) }
-            Op::MonitorEnter => if !t.try_lock(object!(ip.a())) { exit!(Exit::MonitorEnter) },
-            Op::MonitorExit => if !t.try_unlock(object!(ip.a())) { exit!(Exit::NotOwner) },
+            Op::MonitorEnter => if lock(t, object!(ip.a())) == 0 { exit!(Exit::MonitorEnter) },
+            Op::MonitorExit => if unlock(t, object!(ip.a())) == 0 { exit!(Exit::NotOwner) },
             Op::Native => exit!(Exit::Native),
             Op::Intrinsic => if let Some(result) = (*(*frame).code).try_intrinsic(t, r) { leave!(result) },
             Op::Holder => exit!(Exit::Holder),

@@ -19,7 +19,7 @@ pub(super) unsafe fn part<'a, T: Plain>(array: Ref, start: u32, count: u32) -> O
     unsafe { elements(array) }?.get_mut(start as usize..)?.get_mut(..count as usize)
 }
 
-/// `System.arraycopy`, where no element needs a check.
+/// `System.arraycopy`, where no element fails its check.
 pub(super) fn copy(_: &mut Thread, r: Registers) -> Option<u64> {
     let (source, target) = (present(r.get(0))?, present(r.get(2))?);
     // As unsigned numbers, negative ones fail the test of the bounds.
@@ -27,8 +27,18 @@ pub(super) fn copy(_: &mut Thread, r: Registers) -> Option<u64> {
     // SAFETY: both are arrays with elements of one size, and both ranges are within them.
     unsafe {
         let (source_class, target_class) = (RuntimeClass::of_object(source), RuntimeClass::of_object(target));
-        let shift = target_class.element_shift.filter(|_| source_class.is_subtype(target_class))?;
+        let fits = source_class.is_subtype(target_class);
+        let shift = target_class
+            .element_shift
+            .filter(|_| fits || source_class.component_class.and(target_class.component_class).is_some())?;
         if from + count > source.length() as usize || to + count > target.length() as usize {
+            return None;
+        }
+        if !fits
+            && !elements::<u32>(source)?[from..][..count]
+                .iter()
+                .all(|&value| RuntimeClass::can_store(target, Ref(value)))
+        {
             return None;
         }
         let (start, bytes) = (ARRAY_BASE + (to << shift), count << shift);

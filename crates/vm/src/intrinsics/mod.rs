@@ -1,6 +1,7 @@
 //! The VM's own code for the JDK's hottest small methods, which runs without a frame.
 
 mod arrays;
+mod digests;
 mod math;
 mod memory;
 mod objects;
@@ -30,16 +31,20 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
             strings::find(class, name, descriptor)
         }
         b"System" if name == b"arraycopy" => Some(arrays::copy),
-        class @ (b"Object" | b"System" | b"Class" | b"Thread") => objects::find(class, name),
+        class @ (b"Object" | b"System" | b"Class" | b"Thread" | b"ref/Reference" | b"reflect/Array") => {
+            objects::find(class, name)
+        }
         b"java/util/Arrays" | b"jdk/internal/util/ArraysSupport" => arrays::find(name, descriptor),
         b"jdk/internal/misc/Unsafe" => memory::find(name, descriptor),
-        _ => None,
+        _ => digests::find(class, name),
     }
 }
 
 /// Whether the intrinsic for a method may change an object that is already there, or order accesses.
 pub(crate) fn writes(method: MethodRef) -> bool {
-    method.result == b'V' || method.name() == b"compress" || method.holder.name() == b"jdk/internal/misc/Unsafe"
+    method.result == b'V'
+        || matches!(method.name(), b"compress" | b"implEncodeAsciiArray")
+        || method.holder.name() == b"jdk/internal/misc/Unsafe"
 }
 
 /// An [`Intrinsic`] with typed arguments, each at the register given, whose body gives an `Option` of a typed result.

@@ -27,6 +27,13 @@ fn compare(first: &[u8], second: &[u8]) -> i32 {
     difference.map_or(first.len() as i32 - second.len() as i32, |(&a, &b)| i32::from(a) - i32::from(b))
 }
 
+/// Copies characters to as many bytes and gives their number, unless one is above `most`, which is all ones.
+fn narrow(chars: &[u16], bytes: &mut [u8], most: u16) -> Option<u32> {
+    (chars.iter().fold(0, |all, char| all | char) <= most).then_some(())?;
+    bytes.iter_mut().zip(chars).for_each(|(byte, char)| *byte = *char as u8);
+    Some(chars.len() as u32)
+}
+
 fn found(from: u32, index: Option<usize>) -> i32 {
     index.map_or(-1, |index| (from as usize + index) as i32)
 }
@@ -44,7 +51,11 @@ pub(super) fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intri
             Some(this == other || is_string && contents(this)? == contents(other)?)
         }),
         (b"StringLatin1", b"hashCode", b"([B)I") => intrinsic!(|_, value: Ref = 0| {
-            Some(elements::<u8>(value)?.iter().fold(0u32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into())))
+            let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+            // Only one multiplication in four waits for the last.
+            let (fours, rest) = elements::<u8>(value)?.as_chunks::<4>();
+            let hash = fours.iter().fold(0u32, |hash, four| hash.wrapping_mul(31u32.pow(4)).wrapping_add(four.iter().fold(0, step)));
+            Some(rest.iter().fold(hash, step))
         }),
         (b"StringLatin1", b"compareTo", b"([B[B)I") => {
             intrinsic!(|_, a: Ref = 0, b: Ref = 1| Some(compare(elements(a)?, elements(b)?)))
@@ -68,9 +79,19 @@ pub(super) fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intri
         }
         (b"StringUTF16", b"compress", b"([CI[BII)I") => {
             intrinsic!(|_, source: Ref = 0, from: u32 = 1, target: Ref = 2, to: u32 = 3, count: u32 = 4| {
-                let chars = part::<u16>(source, from, count).filter(|chars| chars.iter().all(|&char| char <= 0xFF))?;
-                part::<u8>(target, to, count)?.iter_mut().zip(chars).for_each(|(byte, char)| *byte = *char as u8);
-                Some(count)
+                narrow(part(source, from, count)?, part(target, to, count)?, 0xFF)
+            })
+        }
+        (b"StringLatin1", b"inflate", b"([BI[BII)V") => {
+            intrinsic!(|_, source: Ref = 0, from: u32 = 1, target: Ref = 2, to: u32 = 3, count: u32 = 4| {
+                let target = part::<u8>(target, to.checked_mul(2)?, count.checked_mul(2)?)?.as_chunks_mut().0;
+                let pairs = target.iter_mut().zip(part::<u8>(source, from, count)?);
+                Some(pairs.for_each(|(char, byte)| *char = u16::from(*byte).to_ne_bytes()))
+            })
+        }
+        (b"StringCoding", b"implEncodeAsciiArray", b"([CI[BII)I") => {
+            intrinsic!(|_, source: Ref = 0, from: u32 = 1, target: Ref = 2, to: u32 = 3, count: u32 = 4| {
+                narrow(part(source, from, count)?, part(target, to, count)?, 0x7F)
             })
         }
         (b"StringCoding", b"hasNegatives", b"([BII)Z") => {

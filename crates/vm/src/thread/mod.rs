@@ -46,6 +46,8 @@ pub struct Thread {
     pub(crate) exception: Slot,
     /// What other threads may use of this one.
     pub peer: Arc<Peer>,
+    /// For machine code: the address of the peer's `object`.
+    pub(crate) own_object: usize,
     /// `Thread.scopedValueCache`.
     pub scoped_value_cache: Slot,
     /// A word for the layer that supplies native methods, such as the address of this thread's JNI environment.
@@ -82,6 +84,7 @@ impl Thread {
             held: Vec::with_capacity(16),
             locals: Locals::new()?,
             exception: Slot::default(),
+            own_object: std::ptr::from_ref(&peer.object).expose_provenance(),
             scoped_value_cache: Slot::default(),
             attachment: 0,
             virtual_thread: Slot::default(),

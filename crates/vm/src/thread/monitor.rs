@@ -78,9 +78,9 @@ impl Thread {
     }
 
     /// Enters a monitor, unless another thread owns it. `object` is current and not null.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn try_lock(&mut self, object: Ref) -> bool {
-        let outermost = status(object).load(Relaxed) & LOCKED == 0 && try_acquire(object);
+        let outermost = try_acquire(object);
         let entered = outermost || self.owns(object);
         if entered {
             self.held.push(Held { object: Slot::new(object), outermost });
@@ -89,12 +89,12 @@ impl Thread {
     }
 
     /// Leaves a monitor, unless this thread does not own it. It never collects garbage.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn try_unlock(&mut self, object: Ref) -> bool {
         let held = match self.held.pop_if(|held| held.object.get() == object) {
             Some(held) => held,
-            None => match self.held.iter().rposition(|held| held.object.get() == object) {
-                Some(index) => self.held.remove(index),
+            None => match self.take_outer_entry(object) {
+                Some(held) => held,
                 None => return false,
             },
         };
@@ -102,6 +102,11 @@ impl Thread {
             self.release(object);
         }
         true
+    }
+
+    #[cold]
+    fn take_outer_entry(&mut self, object: Ref) -> Option<Held> {
+        self.held.iter().rposition(|held| held.object.get() == object).map(|index| self.held.remove(index))
     }
 
     #[inline(always)]
@@ -169,7 +174,7 @@ impl Thread {
 
     /// Enters a monitor that another thread owned a moment ago, or suspends the virtual thread to try again later.
     pub(crate) fn enter_or_unmount(&mut self, object: Handle) {
-        if !self.lock_soon(object.raw()) && !self.block_unmounted(object, 0) {
+        if !self.block_unmounted(object, 0) {
             self.monitor_enter(object);
         }
     }

@@ -9,7 +9,7 @@ use tenon_classfile::Pc;
 use tenon_heap::{Mapping, Slot, Visitor};
 use tenon_translate::Op;
 
-use crate::compiled::{CompiledFrame, MAX_REGISTERS};
+use crate::compiled::{Activations, CompiledFrame, MAX_REGISTERS};
 use crate::interpreter::{Code, Instruction, Registers};
 use crate::{MethodRef, Thread};
 
@@ -47,6 +47,7 @@ pub struct Activation {
 
 impl Activation {
     /// A method in a compiled frame.
+    #[inline]
     pub(crate) fn at(code: &Code, index: u32) -> Activation {
         Activation { method: code.method, pc: code.translation.pc(index as usize), registers: std::ptr::null() }
     }
@@ -187,8 +188,12 @@ impl Frame {
 
     /// The frames that an anchor stands for, innermost first.
     pub fn compiled_frames(&self) -> impl Iterator<Item = CompiledFrame> + use<> {
-        let callee = self.is_anchor().then(|| Registers(self.registers).get::<u64>(1) as usize);
-        callee.into_iter().flat_map(CompiledFrame::all_above)
+        CompiledFrame::all_above(self.callee())
+    }
+
+    #[inline]
+    fn callee(&self) -> Option<usize> {
+        self.is_anchor().then(|| Registers(self.registers).get::<u64>(1) as usize)
     }
 
     /// Where the registers of the method that it is calling start.
@@ -197,6 +202,7 @@ impl Frame {
         Registers(self.registers).from(unsafe { (*self.ip).b }.into())
     }
 
+    #[inline]
     pub(super) fn activation(&self) -> Option<Activation> {
         self.code().map(|code| Activation { method: code.method, pc: code.pc(self.ip), registers: self.registers })
     }
@@ -213,8 +219,18 @@ impl Thread {
     /// is not.
     pub fn frames(&self) -> impl Iterator<Item = Activation> + '_ {
         let entry = self.virtual_thread_entry().unwrap_or_default();
-        self.stack.frames().iter().rev().take_while(move |&frame| !std::ptr::eq(frame, entry)).flat_map(|frame| {
-            frame.activation().into_iter().chain(frame.compiled_frames().flat_map(CompiledFrame::activations))
+        let (mut frames, mut compiled) = (self.stack.frames(), Activations::default());
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(activation) = compiled.next() {
+                    return Some(activation);
+                }
+                let frame = frames.split_off_last().filter(|&frame| !std::ptr::eq(frame, entry))?;
+                match frame.activation() {
+                    None => compiled = Activations::above(frame.callee()),
+                    found => return found,
+                }
+            }
         })
     }
 
