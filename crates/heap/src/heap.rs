@@ -13,6 +13,8 @@ use crate::spaces::Spaces;
 use crate::{Owner, Ref, Root, Shape, Slot, Strength, Visitor, major, minor};
 
 const BUFFER_SIZE: usize = 32 << 10;
+/// From this size on, the heap has large pages.
+const LARGE_HEAP: usize = 32 << 20;
 /// In stress mode, one collection in this many is a major one.
 const STRESS_MAJOR_PERIOD: u64 = 64;
 /// What stress mode overwrites dead memory with, so that a stale reference fails at once.
@@ -110,6 +112,7 @@ pub(crate) struct State {
     history: Usage,
     stress: Option<u32>,
     allocations: u32,
+    is_large: bool,
 }
 
 /// A Java heap.
@@ -131,6 +134,7 @@ impl Heap {
             history: Usage::default(),
             stress: config.stress,
             allocations: 0,
+            is_large: false,
         })))
     }
 
@@ -215,6 +219,9 @@ impl Heap {
         if !has_room(state) {
             collected.exhausted = goal != Goal::Full;
             state.policy.after_exhaustion(state.spaces.used());
+        }
+        if state.policy.eden + state.spaces.old.used() >= LARGE_HEAP && !std::mem::replace(&mut state.is_large, true) {
+            memory::prefer_large_pages(state.spaces.extent());
         }
         state.allocations = 0;
         state.history.paused += started.elapsed();

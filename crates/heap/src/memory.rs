@@ -76,8 +76,12 @@ pub(crate) unsafe fn fill(range: Range<usize>, byte: u8) {
 
 /// Asks for large pages in `range`, which take fewer faults and fewer entries of the processor's tables.
 pub(crate) fn prefer_large_pages(range: Range<usize>) {
-    // SAFETY: the advice changes no contents. A system that does not take it works as well.
-    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE) };
+    // SAFETY: neither call changes any contents. A system that refuses them works as well.
+    unsafe {
+        // The process may have declined them for its start.
+        libc::prctl(libc::PR_SET_THP_DISABLE, 0, 0, 0, 0);
+        libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE);
+    }
 }
 
 /// Zeroes `range` and gives its whole pages back to the system.

@@ -5,10 +5,7 @@ use std::ops::Range;
 
 use crate::Ref;
 use crate::cards::{self, CARD};
-use crate::memory::{self, GRANULE, Mapping};
-
-/// So much of each space has small pages, which is all that a short program touches.
-const SMALL_PAGES: usize = 4 << 20;
+use crate::memory::{GRANULE, Mapping};
 
 /// A range of addresses that is filled from the bottom.
 pub(crate) struct Space {
@@ -57,11 +54,6 @@ impl Spaces {
         // Compiled code may read a byte beyond the last object.
         let mapping = Mapping::low(old + eden + 2 * survivor + GRANULE)?;
         let young = mapping.start() + old;
-        for (start, size) in
-            [(mapping.start(), old), (young, eden), (young + eden, survivor), (young + eden + survivor, survivor)]
-        {
-            memory::prefer_large_pages(start + SMALL_PAGES.min(size)..start + size);
-        }
         Ok(Spaces {
             old: Space::at(mapping.start()),
             eden: Space::at(young),

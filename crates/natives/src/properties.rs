@@ -27,7 +27,7 @@ pub(crate) fn vm_properties(t: &mut Thread) -> Result<Handle> {
         ("java.vm.name", b"Tenon 64-Bit VM"),
         ("java.vm.vendor", b"Tenon"),
         ("java.vm.version", version.as_bytes()),
-        ("java.vm.info", b"interpreted mode"),
+        ("java.vm.info", if settings.interprets_only { b"interpreted mode" } else { b"mixed mode" }),
         ("java.vm.compressedOopsMode", b"Zero based"),
         ("jdk.debug", b"release"),
         ("java.home", home.as_os_str().as_bytes()),

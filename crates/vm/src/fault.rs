@@ -1,6 +1,6 @@
 //! An access to a mapped file that has been cut short: the thread goes on with zeros, and then throws `InternalError`.
 //!
-//! As on HotSpot, the error comes a little after the access: at the thread's next call or loop in the interpreter. Until
+//! As on HotSpot, the error comes a little after the access: at the thread's next call or loop. Until
 //! then a page of zeros stands in for the file's, whose mapping is set aside so that the next access faults again.
 
 use std::cell::Cell;
@@ -65,7 +65,7 @@ extern "C" fn on_bus_error(signal: c_int, information: &libc::siginfo_t, _: *mut
     match thread.filter(|thread| information.si_code == libc::BUS_ADRERR && thread.is_running() && !is_image()) {
         Some(thread) if locked(|| displace(address)) => {
             HAS_FAULTED.set(true);
-            thread.limit.store(0, Relaxed);
+            thread.ask_to_stop();
         }
         // SAFETY: the calls take no pointer. The signal ends the process once this handler returns.
         _ => unsafe {
@@ -85,12 +85,18 @@ pub(crate) fn install_handler() {
     }
 }
 
+/// Whether the calling thread has an error to throw.
+pub(crate) fn is_pending() -> bool {
+    HAS_FAULTED.get()
+}
+
 impl Thread {
     /// A safepoint that throws if the thread has faulted since the last such one.
     #[inline]
     pub(crate) fn poll_for_fault(&mut self) -> Result {
+        let has_faulted = HAS_FAULTED.replace(false);
         self.poll();
-        if !HAS_FAULTED.replace(false) {
+        if !has_faulted {
             return Ok(());
         }
         std::hint::cold_path();

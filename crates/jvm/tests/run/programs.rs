@@ -103,6 +103,31 @@ fn programs_behave_the_same_under_constant_collection() {
 }
 
 #[test]
+fn programs_behave_the_same_when_interpreted() {
+    SUITE.compare(&["-Xint"]);
+}
+
+#[test]
+fn programs_behave_the_same_when_compiled_early() {
+    SUITE.compare(&["-Xbatch", "-XX:CompileThreshold=100", "-XX:CollectEvery=5000"]);
+}
+
+#[test]
+fn hot_code_is_compiled_and_invalidated() {
+    let Some((arguments, _)) = SUITE.runs.iter().rfind(|run| run.0.last().unwrap().ends_with("Deoptimization")) else {
+        return;
+    };
+    let log = java(true).arg("-XX:+PrintCompilation").args(arguments).output().unwrap().stdout;
+    let log = String::from_utf8_lossy(&log);
+    for (method, event) in
+        [("rarelyEscapes", "compiled to"), ("overriddenOnTheStack", "invalidated"), ("sum", "assumed too much")]
+    {
+        let name = format!("Deoptimization::{method} ");
+        assert!(log.lines().any(|line| line.contains(&name) && line.contains(event)), "no {method} {event} in {log}");
+    }
+}
+
+#[test]
 fn the_trace_has_hotspots_order_of_initialization() {
     let runs = SUITE.runs.par_iter().enumerate().filter(|(_, run)| !run.0.iter().any(|it| it.starts_with("-Xlog")));
     let compared = runs.map(|(number, (arguments, _))| {

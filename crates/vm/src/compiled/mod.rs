@@ -23,7 +23,7 @@ pub(crate) use hierarchy::{class_created, class_destroyed};
 pub(crate) use hotness::Hotness;
 pub use linked::{FieldAccess, Linked, Selection};
 pub use machine_code::{Blame, Location, Product, Scope, Site, SiteKind, Sites, VirtualObject};
-pub use queue::{Policy, compile_time, use_compiler};
+pub use queue::{Policy, use_compiler};
 pub(crate) use registry::{after_collection, invalidate_all};
 pub(crate) use stubs::call_interpreter;
 pub(crate) use transition::{Outcome, Transfer};

@@ -1,7 +1,7 @@
 //! The units that wait to be compiled, and the threads that compile them, hottest first.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -51,16 +51,10 @@ unsafe impl Send for Queue {}
 static COMPILER: OnceLock<(&dyn Compiler, Policy)> = OnceLock::new();
 static QUEUE: Mutex<Queue> = Mutex::new(Queue { waiting: vec![], threads: 0, cooled: None });
 static ARRIVED: Condvar = Condvar::new();
-static NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 
 /// Gives the VM of this process its compiler, before it is made. Without one, all code is interpreted.
 pub fn use_compiler(compiler: &'static dyn Compiler, policy: Policy) {
     COMPILER.get_or_init(|| (compiler, policy));
-}
-
-/// The time spent compiling, unless there is no compiler.
-pub fn compile_time() -> Option<Duration> {
-    COMPILER.get().map(|_| Duration::from_nanos(NANOSECONDS.load(Relaxed)))
 }
 
 #[inline]
@@ -129,7 +123,7 @@ impl Thread {
         let started = Instant::now();
         let mut compilation = Compilation::new(self, unit);
         let product = compiler.compile(&mut compilation, unit.code, unit.entry);
-        NANOSECONDS.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
+
         match product {
             Ok(product) => {
                 log(

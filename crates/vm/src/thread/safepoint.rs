@@ -90,11 +90,21 @@ impl Thread {
         }
     }
 
+    /// Makes the thread poll at its next call or loop.
+    pub(crate) fn ask_to_stop(&self) {
+        // In this order, `reset_limit` cannot miss the first.
+        self.machine_limit.store(usize::MAX, SeqCst);
+        self.limit.store(0, SeqCst);
+    }
+
     /// Sets the limit that calls check to the stack's own, without losing a request to stop.
     #[cold]
     pub(super) fn reset_limit(&mut self) {
         self.limit.store(self.stack.limit(), SeqCst);
         self.machine_limit.store(self.stack.compiled_end, SeqCst);
+        if crate::fault::is_pending() {
+            self.ask_to_stop();
+        }
         if vm().world.stopping.load(SeqCst) {
             self.blocking(|| {});
         }
@@ -108,11 +118,7 @@ impl Thread {
         // SAFETY: a member stays allocated while the list is locked.
         let others =
             || members.iter().filter(|member| !std::ptr::eq(member.0, self)).map(|member| unsafe { &*member.0 });
-        for other in others() {
-            // In this order, `reset_limit` cannot miss the first.
-            other.machine_limit.store(usize::MAX, SeqCst);
-            other.limit.store(0, SeqCst);
-        }
+        others().for_each(Thread::ask_to_stop);
         for other in others() {
             for attempt in (0u32..).take_while(|_| other.running.load(SeqCst)) {
                 match attempt {

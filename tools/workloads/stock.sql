@@ -1,0 +1,10 @@
+create table item(id int primary key, name varchar(40), price decimal(8, 2));
+create table sale(id int primary key, item int references item, sold date, amount int);
+insert into item select x, 'item ' || to_char(mod(x * 7919, 10007)), mod(x * 31, 9000) / 100.0 from system_range(1, 5000);
+insert into sale select x, 1 + mod(x * 7877, 5000), dateadd(day, mod(x, 700), date '2020-01-01'), 1 + mod(x, 9) from system_range(1, 200000);
+create index by_day on sale(sold);
+update sale set amount = amount + 1 where mod(id, 5) = 0;
+select name, sum(amount * price) as total from sale join item on item.id = sale.item group by name order by total desc, name limit 5;
+select extract(month from sold) as part, count(distinct item) from sale where sold > date '2021-01-01' group by part order by part;
+delete from sale where amount > 8;
+select count(*), sum(amount) from sale;
