@@ -34,7 +34,6 @@ mod sweep;
 mod table;
 mod usage;
 
-use std::cell::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use diagnosis::diagnose;
@@ -48,8 +47,9 @@ use crate::catalog::Catalog;
 
 use crate::entry::Entries;
 use crate::eval::Level;
+use crate::exposure::Exposure;
 use crate::program::Program;
-use crate::reach::Subject;
+use crate::reach::{Reach, Subject};
 use crate::severity::Grader;
 use crate::survival::Survivals;
 
@@ -105,28 +105,46 @@ pub fn check(application: &Application, options: &Options) -> Result<Report, Err
     Ok(report)
 }
 
+/// What the search finds, and what follows from that without the sweep.
+struct Searched {
+    reach: Reach,
+    exposures: Vec<(&'static str, Exposure)>,
+    survivals: Survivals,
+    hazards: Vec<Finding>,
+}
+
+impl Searched {
+    fn of(program: &Program<'_>, reach: Reach) -> Self {
+        let hazards =
+            || initialization::findings(program, &reach).into_iter().chain(duplicate::findings(program, &reach));
+        let (exposures, (survivals, hazards)) = rayon::join(
+            || exposure::expose_all(program, &reach),
+            || (Survivals::find(program, &reach), hazards().collect()),
+        );
+        Self { reach, exposures, survivals, hazards }
+    }
+}
+
 fn analyze(application: &Application, options: &Options, report: &mut Report) -> Result<(), Error> {
     let (program, catalog) = (Program::new(application, &options.main_classes), Catalog::new(application));
     let (mut flaws, mut clashes, is_searching) = (Vec::new(), Vec::new(), AtomicBool::new(true));
-    let searched = OnceCell::new();
-    let (reach, exposures, survivals, others, descriptions, sought) = rayon::in_place_scope(|scope| {
+    let (searched, sought) = rayon::in_place_scope(|scope| {
         scope.spawn(|_| (flaws, clashes) = (sweep::sweep(&program, &is_searching), application.package_clashes()));
         let Entries { actions, descriptions, sought, .. } = Entries::find(&program, &catalog, options)?;
-        let reach = searched.get_or_init(|| reach::search(&program, actions));
+        report.entry_points = descriptions;
+        let reach = reach::search(&program, actions);
         is_searching.store(false, Ordering::Relaxed);
-        let others = || [initialization::findings(&program, reach), duplicate::findings(&program, reach)];
-        let (exposures, (survivals, others)) =
-            rayon::join(|| exposure::expose_all(&program, reach), || (Survivals::find(&program, reach), others()));
-        Ok::<_, Error>((reach, exposures, survivals, others, descriptions, sought))
+        Ok::<_, Error>((Searched::of(&program, reach), sought))
     })?;
-    let grader = Grader::new(&program, &catalog, reach, survivals, &sought, &flaws);
-    report.findings = collect::findings(&program, reach, grader, &exposures, flaws);
-    report.findings.extend(clash::findings(&program, reach, &clashes).into_iter().chain(others.into_iter().flatten()));
+    let Searched { reach, exposures, survivals, hazards } = searched;
+    let grader = Grader::new(&program, &catalog, &reach, survivals, &sought, &flaws);
+    report.findings = collect::findings(&program, &reach, grader, &exposures, flaws);
+    report.findings.extend(clash::findings(&program, &reach, &clashes).into_iter().chain(hazards));
     report.findings.extend(packaging::findings(application, &report.findings));
     let is_reached = |node: &&reach::Node| matches!(node.subject, Subject::Method(_)) && node.level < Level::Guess;
     report.methods_reached = reach.nodes.iter().filter(is_reached).count();
     report.unfollowed_reflection = reach.unfollowed.len();
-    report.entry_points = descriptions;
-    rayon::spawn(move || drop(searched));
+    // The report need not wait for the graph to be freed.
+    rayon::spawn(move || drop(reach));
     Ok(())
 }
