@@ -154,7 +154,10 @@ impl Heap {
         let State { spaces, policy, stress, allocations, .. } = &mut *state;
         *allocations = allocations.saturating_add(1);
         let room = policy.ceiling.saturating_sub(spaces.used());
-        if size > room || stress.is_some_and(|period| *allocations > period) || policy.too_much_metadata() {
+        if size > room
+            || stress.is_some_and(|period| *allocations > period)
+            || policy.too_much_metadata(spaces.old.used())
+        {
             return None;
         }
         if policy.belongs_in_old(size) {
@@ -204,7 +207,8 @@ impl Heap {
             }
         }
         let old = state.spaces.old.used() + if state.policy.belongs_in_old(need) { need } else { 0 };
-        let crowded = old > state.policy.old_limit || state.policy.too_much_metadata() || !has_room(state);
+        let crowded =
+            old > state.policy.old_limit || state.policy.too_much_metadata(state.spaces.old.used()) || !has_room(state);
         collected.major = goal == Goal::Full || stressed || crowded;
         for clear_soft in [false, true] {
             if collected.major && !(clear_soft && has_room(state)) {

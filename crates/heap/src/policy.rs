@@ -18,7 +18,7 @@ pub(crate) struct Policy {
     /// Class metadata made since the last major collection, which only such a collection can free.
     pub metadata: usize,
     initial: usize,
-    live: usize,
+
     last_minor: Instant,
     /// The pauses that came too soon after the last, since eden grew.
     overspent: Duration,
@@ -37,7 +37,7 @@ impl Policy {
             ceiling: 0,
             metadata: 0,
             initial,
-            live: 0,
+
             overspent: Duration::ZERO,
             last_minor,
         };
@@ -58,13 +58,16 @@ impl Policy {
         size > self.eden / 2
     }
 
-    pub fn too_much_metadata(&self) -> bool {
-        self.metadata > self.live.max(16 * MB)
+    /// Whether it outweighs the `old` bytes that a major collection would have to go through.
+    pub fn too_much_metadata(&self, old: usize) -> bool {
+        self.metadata > (2 * old).max(16 * MB)
     }
 
     /// Grows eden while minor collections take more than a few percent of the time, once they have cost as much as that.
     pub fn after_minor(&mut self, pause: Duration) {
-        if pause * 25 > self.last_minor.elapsed() {
+        // The larger it is, the less it gains.
+        let percent = (self.eden / (4 * MB)).clamp(4, 20) as u32;
+        if pause * 100 > self.last_minor.elapsed() * percent {
             self.overspent += pause;
         }
         if self.overspent > FIRST_TOUCH * (self.eden / MB) as u32 {
@@ -79,7 +82,6 @@ impl Policy {
         self.old_limit = base + growth.min((self.max - base) / 4 * 3);
         self.ceiling = self.max - self.slack() / 2;
         self.metadata = 0;
-        self.live = live;
     }
 
     /// Opens half of what is left of the reserve, after an allocation has failed for good.

@@ -8,8 +8,7 @@ use tenon_vm::compiled::Code;
 
 /// The bytecode instruction that the instruction at `index` came from.
 pub fn bytecode(code: &Code, index: u32) -> Bytecode<'static> {
-    let bytes = code.method.bytecode().expect("it is not native").bytes;
-    Bytecode::decode(bytes, code.translation.pc(index as usize)).expect("it has been translated")
+    Bytecode::decode(code.bytecode, code.translation.pc(index as usize)).expect("it has been translated")
 }
 
 /// What a call instruction passes and gets back.

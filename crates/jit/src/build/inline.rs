@@ -31,7 +31,7 @@ impl Builder<'_, '_> {
 
     /// The body of a method, if a call of it from here is to be inlined.
     pub(super) fn body_to_inline(&mut self, method: MethodRef) -> Option<Rc<Body>> {
-        let code = self.vm.code_of(method).filter(|code| code.method.bytecode().is_some() && !code.shows_locals())?;
+        let code = self.vm.code_of(method).filter(|code| !code.bytecode.is_empty() && !code.shows_locals())?;
         let frames: SmallVec<[&Code; 16]> = self.frames().chain([code]).collect();
         let (nodes, registers) =
             (self.graph.nodes.len(), frames.iter().map(|it| it.translation.registers).sum::<usize>());

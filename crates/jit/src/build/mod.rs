@@ -71,7 +71,7 @@ struct Builder<'a, 't> {
 
 /// Builds a method, or the loop that is entered at `entry`.
 pub fn build(vm: &mut Compilation<'_>, code: &'static Code, entry: Option<u32>) -> Result<Graph, String> {
-    if code.method.bytecode().is_none() || code.shows_locals() {
+    if code.bytecode.is_empty() || code.shows_locals() {
         return Err("the VM itself runs it".into());
     }
     let body = Rc::new(Body::new(code, code.read(), entry));

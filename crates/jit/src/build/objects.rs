@@ -37,7 +37,11 @@ impl Builder<'_, '_> {
             return self.allocate(class, length).map(Some);
         }
         let object = self.get(b, Type::Ref);
-        let likely = self.profiled(profile, self.bound(object)).first().copied();
+        let likely = self
+            .profiled(profile, self.bound(object))
+            .first()
+            .copied()
+            .filter(|_| profile[1] != Instruction::MANY_CLASSES);
         if op == Form::InstanceOf {
             let condition = self.is_instance(object, class, false, likely);
             return Ok(Some(self.truth(condition)));

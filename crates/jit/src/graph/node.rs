@@ -178,8 +178,9 @@ pub enum Op {
     Poll,
     /// The same, or if the machine stack is full. *(state)*
     CheckStack,
-    /// Stands before a loop, with the state for guards that are taken out of it, and how often they have failed.
-    LoopEntry(u8),
+    /// Stands before a loop, with the state for guards that are taken out of it, how often they have failed, and
+    /// whether it has been compiled by itself. That shows it to be long, and hides its further rounds from the profile.
+    LoopEntry(u8, bool),
     /// An instance of the class with this id or, given a length that is not negative, an array. *(state)*
     New(u32),
     /// A Java call, through a routine or else the machine entry of its first input. Each slot follows. *(state)*

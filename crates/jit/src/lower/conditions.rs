@@ -75,15 +75,24 @@ impl Lowering<'_, '_> {
             }
             self.leave_if(is_likely, side(class_by_id(likely).is_subtype(class)));
         }
-        let Some(entry) = runtime::display_entry(class) else {
-            let class = self.word(std::ptr::from_ref(class).expose_provenance());
-            return self.call_routine(Routine::IsInstance, &[object, class], types::I32);
-        };
         let table = self.word(runtime::class_table());
         let slot = self.indexed(table, id, 3);
-        let own = self.cursor.ins().load(types::I64, TRUSTED, slot, 0);
-        let ancestor = self.cursor.ins().load(types::I32, TRUSTED, own, entry as i32);
-        self.cursor.ins().icmp_imm_u(IntCC::Equal, ancestor, i64::from(class.id().0))
+        let (own, wanted) = (self.cursor.ins().load(types::I64, TRUSTED, slot, 0), i64::from(class.id().0));
+        if let Some(entry) = runtime::display_entry(class) {
+            let ancestor = self.cursor.ins().load(types::I32, TRUSTED, own, entry as i32);
+            return self.cursor.ins().icmp_imm_u(IntCC::Equal, ancestor, wanted);
+        }
+        let kept = self.cursor.ins().load(types::I32, TRUSTED, own, runtime::answer_entry(class) as i32);
+        for answer in [true, false] {
+            let (is_kept, rest) = (
+                self.cursor.ins().icmp_imm_u(IntCC::Equal, kept, 2 * wanted + i64::from(answer)),
+                self.new_block(!answer),
+            );
+            self.cursor.ins().brif(is_kept, side(answer), &[], rest, &[]);
+            self.cursor.goto_bottom(rest);
+        }
+        let class = self.word(std::ptr::from_ref(class).expose_provenance());
+        self.call_routine(Routine::IsInstance, &[object, class], types::I32)
     }
 
     pub(super) fn select(&mut self, condition: Condition, choices: [Value; 2], kind: Type) -> ir::Value {

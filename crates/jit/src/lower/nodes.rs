@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
                 self.call_routine(Routine::Intrinsic, &[code], to)
             }
             Op::IntrinsicResult => self.thread_word(runtime::RESULT, to),
-            Op::Number(_) | Op::Object(_) | Op::Phi | Op::LoopEntry(_) => unreachable!("{op:?} has no code"),
+            Op::Number(_) | Op::Object(_) | Op::Phi | Op::LoopEntry(..) => unreachable!("{op:?} has no code"),
         };
         self.define(value, result);
     }

@@ -101,9 +101,9 @@ impl Counter {
     }
 
     /// Replaces the guards of indexes in `blocks` that follow the counter, and come after its test.
-    pub fn check_ranges(&self, blocks: &[BlockId], hoister: &mut Hoister<'_>) {
+    pub fn check_ranges(&self, blocks: &[BlockId], is_hot: bool, hoister: &mut Hoister<'_>) {
         let frequency = |block: BlockId| hoister.graph.blocks[block].frequency;
-        let is_long = frequency(hoister.of.header) >= LEAST_ROUNDS * frequency(hoister.before);
+        let is_long = is_hot || frequency(hoister.of.header) >= LEAST_ROUNDS * frequency(hoister.before);
         for &block in blocks {
             let mut is_tested = match self.test {
                 Ok(_) => block != self.tested_in && hoister.flow.dominates(self.tested_in, block),

@@ -30,7 +30,7 @@ pub(super) struct Hoister<'a> {
 pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     let before = flow.dominator(of.header);
     let Some(entry) = graph.blocks[before].nodes.last().map(|&last| &graph[last]) else { return };
-    let (Op::LoopEntry(failures), Some(state)) = (entry.op, entry.state) else { return };
+    let (Op::LoopEntry(failures, is_hot), Some(state)) = (entry.op, entry.state) else { return };
     let ops = || of.blocks.ones().flat_map(|block| &graph.blocks[block].nodes).map(|&value| graph[value].op);
     let stored = ops().filter_map(|op| if let Op::Store(access) = op { Some(access.place) } else { None });
     let (stored, changes_all): (HashSet<_>, _) = (stored.collect(), ops().any(Op::changes_all));
@@ -54,7 +54,7 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     let Some(counter) = Counter::find(&hoister) else { return };
     if failures == 0 {
         let blocks = flow.blocks_of(of).filter(|&block| hoister.graph.blocks[block].frequency >= least);
-        counter.check_ranges(&blocks.collect::<Vec<_>>(), &mut hoister);
+        counter.check_ranges(&blocks.collect::<Vec<_>>(), is_hot, &mut hoister);
     }
     // It ends soon enough by itself.
     if inner.is_empty() && counter.cannot_wrap(hoister.graph) {

@@ -27,7 +27,7 @@ pub fn optimize(graph: &mut Graph) {
     for &block in &flow.order {
         let is_header = flow.loop_at(block).is_some();
         graph.blocks[block].nodes.retain(|value| match graph.nodes[value.index()].op {
-            Op::LoopEntry(_) => false,
+            Op::LoopEntry(..) => false,
             Op::CheckStack => calls,
             Op::Poll => is_header,
             _ => true,

@@ -2,8 +2,8 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
@@ -27,6 +27,8 @@ pub(crate) static TABLE: [AtomicPtr<RuntimeClass>; MAX_CLASSES] =
 
 static NO_MIRROR: Slot = Slot::new(Ref::NULL);
 
+/// How many answers a class keeps about the supertypes that its `display` does not list.
+const ANSWERS: usize = 32;
 /// How many superclasses a class lists, for subclass tests in constant time.
 const DISPLAY: usize = 8;
 
@@ -42,8 +44,9 @@ pub struct RuntimeClass {
     pub(crate) byte_mask: i8,
     /// The ids of its first superclasses, from `Object` down, and its own if there is room.
     pub(crate) display: [u32; DISPLAY],
-    /// A bit for the id, modulo 64, of each interface that it is or implements.
-    interface_filter: u64,
+    /// Whether it is a subtype of the first class asked about with each id modulo their number: twice the id, and one more if so.
+    pub(crate) answers: [AtomicU32; ANSWERS],
+    /// The ids of the interfaces that it is or implements.
     interface_numbers: Box<[u32]>,
     /// For an array of references, the class of its components.
     pub component_class: Option<ClassRef>,
@@ -154,7 +157,7 @@ impl RuntimeClass {
             versions: Mutex::default(),
             is_version: false,
             display_index: display_index as u8,
-            interface_filter: interface_numbers.iter().fold(0, |filter, number| filter | 1 << (number % 64)),
+            answers: Default::default(),
             byte_mask: if class.name() == b"[Z" { 1 } else { -1 },
             tables: Tables::default(),
             initialization: Initialization::new(class.is_array()),
@@ -247,18 +250,30 @@ impl RuntimeClass {
     pub fn is_subtype(&self, other: &RuntimeClass) -> bool {
         match self.display.get(usize::from(other.display_index)) {
             Some(&number) => number == other.number,
-            None => self == other || self.is_secondary_subtype(other),
+            None => self.is_secondary_subtype(other),
         }
     }
 
     #[inline(never)]
     fn is_secondary_subtype(&self, other: &RuntimeClass) -> bool {
+        let entry = &self.answers[other.number as usize % ANSWERS];
+        let kept = entry.load(Relaxed);
+        if kept / 2 == other.number {
+            return kept % 2 == 1;
+        }
+        let answer = self.finds_supertype(other);
+        // An id is used again. The class that takes it is too new to be a supertype, unless it is an array class.
+        if kept == 0 && (answer || self.component_class.is_none()) {
+            entry.store(2 * other.number + u32::from(answer), Relaxed);
+        }
+        answer
+    }
+
+    fn finds_supertype(&self, other: &RuntimeClass) -> bool {
         match (self.component_class, other.component_class) {
             (Some(mine), Some(theirs)) => mine.is_subtype(theirs),
             (None, Some(_)) => false,
-            _ if other.is_interface() => {
-                self.interface_filter >> (other.number % 64) & 1 != 0 && self.interface_numbers.contains(&other.number)
-            }
+            _ if other.is_interface() => self.interface_numbers.contains(&other.number),
             _ => self.is_subclass_of(other),
         }
     }

@@ -59,8 +59,10 @@ impl FieldAccess {
         let is_core = holder.loader().kind() == LoaderKind::Bootstrap;
         // The JDK keeps these packages closed, and relies on their final fields being constants.
         let is_trusted = is_core
-            && (matches!(package, b"java/lang" | b"java/lang/invoke" | b"sun/invoke" | b"java/lang/foreign")
-                || package.starts_with(b"jdk/internal/foreign")
+            && (matches!(
+                package,
+                b"java/lang" | b"java/lang/invoke" | b"sun/invoke" | b"java/lang/foreign" | b"jdk/internal/reflect"
+            ) || package.starts_with(b"jdk/internal/foreign")
                 || name.ends_with(b"FieldUpdaterImpl"));
         // The VM itself sets the standard streams, and a `Class` object's fields.
         let is_injected = is_core && matches!(name, b"java/lang/System" | b"java/lang/Class" | b"java/lang/Module");
@@ -122,8 +124,7 @@ impl Compilation<'_> {
 
     /// The field or the selected method of an instruction. Having been quickened, it resolves without a fault.
     fn linked_member(&mut self, code: &'static Code, ip: Ip) -> Option<Linked> {
-        let (bytecode, from) =
-            (Bytecode::decode(code.method.bytecode()?.bytes, code.pc(ip.0)).ok()?, code.method.holder);
+        let (bytecode, from) = (Bytecode::decode(code.bytecode, code.pc(ip.0)).ok()?, code.method.holder);
         let Operand::Pool(index) = bytecode.operand else { return None };
         if let Op::InvokeVirtual | Op::InvokeInterface = ip.op() {
             let (resolved, named) = self.thread.resolve_method(from, index, bytecode.opcode).ok()?;

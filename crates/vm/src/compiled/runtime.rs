@@ -46,6 +46,11 @@ pub fn display_entry(class: &RuntimeClass) -> Option<usize> {
     (index < class.display.len()).then_some(offset_of!(RuntimeClass, display) + 4 * index)
 }
 
+/// The offset in any class that may have twice the id of `class`, and one more if it is a subtype of that.
+pub fn answer_entry(class: &RuntimeClass) -> usize {
+    offset_of!(RuntimeClass, answers) + 4 * (class.number as usize % class.answers.len())
+}
+
 /// Code of the VM's that compiled code calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {

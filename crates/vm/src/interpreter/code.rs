@@ -24,6 +24,8 @@ pub struct Code {
     pub(crate) has_receiver: bool,
     /// The method, in the version that the code was translated from.
     pub method: MethodRef,
+    /// What it was translated from; nothing for a native method.
+    pub bytecode: &'static [u8],
     /// All but the instructions and the cases of switches.
     pub translation: Translation,
 }
@@ -232,6 +234,7 @@ impl Thread {
         let code = Box::into_raw(Box::new(Code {
             frame_bytes: 8 * translation.registers,
             hotness: Hotness::new(),
+            bytecode: method.bytecode().map_or(&[], |code| code.bytes),
             switches: Box::into_raw(std::mem::take(&mut translation.switches)),
             instructions,
             intrinsic,

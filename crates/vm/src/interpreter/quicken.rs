@@ -22,8 +22,9 @@ impl Thread {
     pub(super) fn link_instruction(&mut self, stop: Stop) -> Result {
         let Stop { ip, registers, code } = stop;
         let (from, pc) = (code.method.holder, code.pc(ip.0));
-        let bytes = code.method.bytecode().expect("only bytecode links").bytes;
-        let Instruction { opcode, operand, .. } = Instruction::decode(bytes, pc).expect("it has been translated");
+
+        let Instruction { opcode, operand, .. } =
+            Instruction::decode(code.bytecode, pc).expect("it has been translated");
         match (opcode, operand) {
             (Opcode::Getfield | Opcode::Putfield | Opcode::Getstatic | Opcode::Putstatic, Operand::Pool(index)) => {
                 self.link_field(stop, opcode, index)?;
