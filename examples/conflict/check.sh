@@ -17,5 +17,5 @@ build money-1.0
 build money-2.0
 build shop --main-class shop.Main
 
-exec cargo run --release --package tenon-jvm -- \
+exec cargo run --release --no-default-features --package tenon-jvm -- \
     check -cp "$out/shop.jar:$out/money-1.0.jar:$out/money-2.0.jar" --main shop.Main "$@"

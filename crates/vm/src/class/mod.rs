@@ -8,6 +8,8 @@ mod method;
 mod mirror;
 mod redefine;
 mod runtime;
+mod shape;
+mod subtype;
 
 pub use dispatch::Dispatch;
 pub(crate) use dispatch::{Selected, Selections, Tables};

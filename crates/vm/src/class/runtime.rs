@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
-use tenon_classfile::{ClassFile, ClassFlags, FieldFlags, Opcode, Signature};
-use tenon_heap::{Kind, Owner, Reachability, Ref, ReferenceFields, Root, Shape, Slot, Statics, Strength};
+use tenon_classfile::{ClassFile, FieldFlags, Opcode, Signature};
+use tenon_heap::{Owner, Ref, Root, Slot, Strength};
 use tenon_link::{Class, Component, Field, LoaderKind};
 
 use super::dispatch::Tables;
@@ -47,7 +47,7 @@ pub struct RuntimeClass {
     /// Whether it is a subtype of the first class asked about with each id modulo their number: twice the id, and one more if so.
     pub(crate) answers: [AtomicU32; ANSWERS],
     /// The ids of the interfaces that it is or implements.
-    interface_numbers: Box<[u32]>,
+    pub(super) interface_numbers: Box<[u32]>,
     /// For an array of references, the class of its components.
     pub component_class: Option<ClassRef>,
     pub(crate) tables: Tables,
@@ -61,7 +61,7 @@ pub struct RuntimeClass {
     pub(crate) protection_domain: Option<Root>,
     pub(crate) class_data: Option<Root>,
     signers: Mutex<Option<Root>>,
-    described: Once,
+    pub(super) described: Once,
     /// What agents have redefined it to.
     #[allow(clippy::vec_box, reason = "code points into the boxes")]
     versions: Mutex<Vec<Box<RuntimeClass>>>,
@@ -211,19 +211,6 @@ impl RuntimeClass {
         RuntimeClass::by_id(id).filter(|class| class.described.is_completed())
     }
 
-    /// Whether `aastore` can put a value in an array.
-    ///
-    /// # Safety
-    /// Both are current, and the array is one of references.
-    #[inline(always)]
-    pub(crate) unsafe fn can_store(array: Ref, value: Ref) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let component = RuntimeClass::of_object(array).component_class.unwrap_unchecked();
-            value.is_null() || RuntimeClass::of_object(value).is_subtype(component)
-        }
-    }
-
     /// Whether a field is final in a way that reflection cannot get round.
     pub fn is_trusted_final(field: &Field) -> bool {
         let is_record = field.class.super_class().is_some_and(|parent| parent.name() == b"java/lang/Record");
@@ -243,39 +230,6 @@ impl RuntimeClass {
     /// Its superclass.
     pub fn parent(&self) -> Option<ClassRef> {
         self.super_class().map(|parent| RuntimeClass::of(parent))
-    }
-
-    /// Whether its instances can be assigned to `other` (JVMS 6.5, `checkcast`).
-    #[inline(always)]
-    pub fn is_subtype(&self, other: &RuntimeClass) -> bool {
-        match self.display.get(usize::from(other.display_index)) {
-            Some(&number) => number == other.number,
-            None => self.is_secondary_subtype(other),
-        }
-    }
-
-    #[inline(never)]
-    fn is_secondary_subtype(&self, other: &RuntimeClass) -> bool {
-        let entry = &self.answers[other.number as usize % ANSWERS];
-        let kept = entry.load(Relaxed);
-        if kept / 2 == other.number {
-            return kept % 2 == 1;
-        }
-        let answer = self.finds_supertype(other);
-        // An id is used again. The class that takes it is too new to be a supertype, unless it is an array class.
-        if kept == 0 && (answer || self.component_class.is_none()) {
-            entry.store(2 * other.number + u32::from(answer), Relaxed);
-        }
-        answer
-    }
-
-    fn finds_supertype(&self, other: &RuntimeClass) -> bool {
-        match (self.component_class, other.component_class) {
-            (Some(mine), Some(theirs)) => mine.is_subtype(theirs),
-            (None, Some(_)) => false,
-            _ if other.is_interface() => self.interface_numbers.contains(&other.number),
-            _ => self.is_subclass_of(other),
-        }
     }
 
     /// For an array class, the bytes of an element.
@@ -336,11 +290,6 @@ impl RuntimeClass {
         Some(root.get())
     }
 
-    /// Whether it has no subtype but itself.
-    pub fn is_leaf(&self) -> bool {
-        self.component_class.map_or(self.is_array() || self.flags().contains(ClassFlags::FINAL), RuntimeClass::is_leaf)
-    }
-
     /// Whether making an instance takes nothing but memory.
     pub fn is_made_by_new(&self) -> bool {
         self.is_initialized()
@@ -377,51 +326,5 @@ impl RuntimeClass {
     /// Whether the JDK's own code defined it, so that its annotations may direct the VM.
     pub fn is_privileged(&self) -> bool {
         matches!(self.loader().kind(), LoaderKind::Bootstrap | LoaderKind::Platform)
-    }
-
-    /// Tells the collector about the class, before it has an instance or a `Class` object.
-    #[inline]
-    pub(crate) fn describe(&self) {
-        self.described.call_once(|| vm().heap.define_shape(self.number, self.shape()));
-    }
-
-    pub(crate) fn shape(&self) -> Shape {
-        let (layout, known) = (self.layout(), vm().known());
-        let kind = match self.element_shift {
-            Some(_) if self.component_class.is_some() => Kind::ReferenceArray,
-            Some(shift) => Kind::PrimitiveArray { shift },
-            None if self == known.class => Kind::Mirror { class: self.injected_offset() as u16 },
-            None if self.is_subtype(known.class_loader) => {
-                Kind::Loader { owner: known.class_loader.injected_offset() as u16 }
-            }
-            None => self.reachability().map_or(Kind::Instance, |reachability| {
-                let [referent, next, discovered] =
-                    ["referent", "next", "discovered"].map(|name| known.reference.offset(name) as u16);
-                Kind::Reference(reachability, ReferenceFields { referent, next, discovered })
-            }),
-        };
-        let is_strong =
-            |offset: &u32| !matches!(kind, Kind::Reference(_, fields) if u32::from(fields.referent) == *offset);
-        // The VM adds a reference to the frames that a chunk holds.
-        let injected = layout.injected_offset().filter(|_| self.name() == b"jdk/internal/vm/StackChunk");
-        let statics = layout.static_references().iter().map(|offset| offset + known.statics_base as u32);
-        Shape {
-            kind,
-            size: layout.instance_size(),
-            references: layout.instance_references().iter().copied().filter(is_strong).chain(injected).collect(),
-            statics: Statics { size: layout.static_size(), references: statics.collect() },
-            owner: self.owner,
-        }
-    }
-
-    fn reachability(&self) -> Option<Reachability> {
-        self.is_subtype(vm().known().reference).then_some(())?;
-        self.lineage().find_map(|class| match class.name() {
-            b"java/lang/ref/SoftReference" => Some(Reachability::Soft),
-            b"java/lang/ref/WeakReference" => Some(Reachability::Weak),
-            b"java/lang/ref/FinalReference" => Some(Reachability::Final),
-            b"java/lang/ref/PhantomReference" => Some(Reachability::Phantom),
-            _ => None,
-        })
     }
 }

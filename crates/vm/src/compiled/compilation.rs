@@ -3,12 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use tenon_classfile::descriptor::FieldType;
-use tenon_heap::{Owner, Ref, Root, Slot, Strength};
-use tenon_translate::{Case, Instruction};
+use tenon_heap::{Owner, Ref, Root};
 
 use super::hierarchy::Assumption;
 use super::machine_code::{Product, Unit};
-use super::{Code, registry};
+use super::{Code, Reading, registry};
 use crate::{ClassRef, MethodRef, RuntimeClass, RuntimeMethod, Thread, vm};
 
 /// Turns register form into machine code.
@@ -46,51 +45,6 @@ impl Drop for Dependencies {
     fn drop(&mut self) {
         self.roots.iter().for_each(|(root, _)| root.slot().set(Ref::NULL));
     }
-}
-
-/// A method's code and profile at one moment.
-pub struct Reading {
-    /// The instructions, as far as they are quickened.
-    pub instructions: Vec<Instruction>,
-    /// The cases of its switches.
-    pub switches: Vec<Case>,
-
-    /// Whether it has an intrinsic that has left a call to the method itself.
-    pub declined: bool,
-    knowledge: u32,
-}
-
-impl Code {
-    /// Reads its instructions and their profile.
-    pub fn read(&self) -> Reading {
-        Reading {
-            knowledge: self.knowledge(),
-            instructions: self.instructions().collect(),
-            switches: self.cases().collect(),
-            declined: self.hotness.declined.load(Relaxed),
-        }
-    }
-
-    /// Whether the loop that is entered at an instruction has been hot enough to be compiled by itself.
-    pub fn has_hot_loop(&self, entry: u32) -> bool {
-        self.hotness.history.lock().stage(Some(entry)).is_some()
-    }
-
-    /// How often compiled code has failed for what it assumed at an instruction.
-    pub fn blames(&self, index: u32) -> usize {
-        self.hotness.history.lock().blamed.iter().filter(|&&other| other == index).count()
-    }
-}
-
-/// An object that the compiler knows. The reference is current until [`Compilation::apart`].
-#[derive(Clone, Copy)]
-pub struct Constant {
-    /// The object, or null.
-    pub object: Ref,
-    /// The class whose constants or static fields lead to it.
-    pub origin: ClassRef,
-    /// A root of that class's that holds it.
-    pub root: Option<&'static Slot>,
 }
 
 /// The compilation of one unit. No collection happens during it, except in [`Compilation::apart`].
@@ -183,16 +137,6 @@ impl<'t> Compilation<'t> {
             self.uses(class);
         }
         Some(method)
-    }
-
-    /// The place where the code finds a constant.
-    pub fn root(&mut self, constant: Constant) -> &'static Slot {
-        self.uses(constant.origin);
-        constant.root.unwrap_or_else(|| {
-            let root = vm().heap.add_root(constant.object, Strength::Owned(constant.origin.owner));
-            self.dependencies.roots.push((root, constant.origin.owner));
-            root.slot()
-        })
     }
 
     /// Runs a long step that does not touch the heap, while collections go on.

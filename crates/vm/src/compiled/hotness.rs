@@ -90,6 +90,18 @@ impl Hotness {
     }
 }
 
+impl Code {
+    /// Whether the loop that is entered at an instruction has been hot enough to be compiled by itself.
+    pub fn has_hot_loop(&self, entry: u32) -> bool {
+        self.hotness.history.lock().stage(Some(entry)).is_some()
+    }
+
+    /// How often compiled code has failed for what it assumed at an instruction.
+    pub fn blames(&self, index: u32) -> usize {
+        self.hotness.history.lock().blamed.iter().filter(|&&other| other == index).count()
+    }
+}
+
 impl Thread {
     /// Follows up [`Hotness::count_call`]. This is a safepoint.
     #[cold]

@@ -1,14 +1,14 @@
-//! What quickened instructions and constant objects stand for, as a compiler needs to know it.
+//! What quickened instructions stand for, as a compiler needs to know it.
 
 use tenon_classfile::{FieldFlags, Instruction as Bytecode, Opcode, Operand};
-use tenon_heap::{Ref, Slot};
+use tenon_heap::Slot;
 use tenon_link::{Field, LoaderKind};
 use tenon_translate::Op;
 
 use super::{Code, Compilation, Constant, Dispatch};
 use crate::interpreter::{Ip, Site};
-use crate::invoke::Offsets;
-use crate::{ClassRef, MethodRef, RuntimeClass, Type};
+
+use crate::{ClassRef, MethodRef, RuntimeClass};
 
 /// A field, as an instruction accesses it.
 #[derive(Clone)]
@@ -134,52 +134,6 @@ impl Compilation<'_> {
         let (field, _) = self.thread.resolve_field(from, index).ok()?;
         let mirror = if field.is_static() { Some(self.mirror(RuntimeClass::of(&field.class))?) } else { None };
         Some(Linked::Field(FieldAccess::of(field), mirror))
-    }
-
-    /// The `Class` object of a class, if it has been made.
-    pub fn mirror(&self, class: ClassRef) -> Option<Constant> {
-        class.mirror.get().map(|root| Constant { object: root.get(), origin: class, root: Some(root.slot()) })
-    }
-
-    /// The class of a constant, unless that is null.
-    pub fn class_of(&self, constant: Constant) -> Option<ClassRef> {
-        // SAFETY: a constant is current.
-        (!constant.object.is_null()).then(|| unsafe { RuntimeClass::of_object(constant.object) })
-    }
-
-    /// The type that a constant stands for, if it is a `Class` object.
-    pub fn mirrored(&self, constant: Constant) -> Option<Type> {
-        // SAFETY: a constant is current, and this one is a `Class` object.
-        (self.class_of(constant)? == crate::vm().known().class).then(|| unsafe { Type::of_mirror(constant.object) })
-    }
-
-    /// The length of a constant, if it is an array.
-    pub fn length(&self, constant: Constant) -> Option<u32> {
-        // SAFETY: a constant is current, and this one is an array.
-        self.class_of(constant)?.is_array().then(|| unsafe { constant.object.length() })
-    }
-
-    /// What a register would hold for a field or an element of a constant, if the constant is as large as that.
-    pub fn peek(&self, constant: Constant, offset: u32, letter: u8) -> Option<u64> {
-        let class = self.class_of(constant)?;
-        let size = match (class.element_shift, self.mirrored(constant)) {
-            (Some(shift), _) => tenon_heap::ARRAY_BASE + ((self.length(constant)? as usize) << shift),
-            (_, Some(Type::Class(of))) => (class.layout().instance_size() + of.layout().static_size()) as usize,
-            _ => class.layout().instance_size() as usize,
-        };
-        let access = crate::interpreter::Access::new(letter, false);
-        // SAFETY: a constant is current, fields are aligned, and this one starts within it.
-        ((offset as usize) < size).then(|| unsafe { access.load(constant.object, offset as usize) })
-    }
-
-    /// The method that a constant method handle runs or, without `through_handle`, that a constant `MemberName` names.
-    pub fn target(&mut self, constant: Constant, through_handle: bool) -> Option<MethodRef> {
-        let expected: &[u8] =
-            if through_handle { b"java/lang/invoke/MethodHandle" } else { b"java/lang/invoke/MemberName" };
-        self.class_of(constant)?.lineage().find(|class| class.name() == expected)?;
-        let (offsets, object): (_, Ref) = (Offsets::get(self.thread).ok()?, constant.object);
-        // SAFETY: the constant is what the interpreter would follow in the same way.
-        Some(unsafe { if through_handle { offsets.entry_point(object) } else { offsets.method(object) } })
     }
 
     /// How a call through a `MemberName` selects `method`, once the interpreter has made such a call.

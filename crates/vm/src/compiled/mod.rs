@@ -5,6 +5,7 @@
 //! is done that way: a failed guard, a `throw`, a `catch`, a safepoint, a contended monitor, a yield.
 
 mod compilation;
+mod constant;
 mod deoptimize;
 mod hierarchy;
 mod hotness;
@@ -18,7 +19,8 @@ mod stubs;
 mod transition;
 mod walk;
 
-pub use compilation::{Compilation, Compiler, Constant, Reading};
+pub use compilation::{Compilation, Compiler};
+pub use constant::Constant;
 pub(crate) use hierarchy::{class_created, class_destroyed};
 pub(crate) use hotness::Hotness;
 pub use linked::{FieldAccess, Linked, Selection};
@@ -30,7 +32,7 @@ pub(crate) use transition::{Outcome, Transfer};
 pub(crate) use walk::{Activations, CompiledFrame};
 
 pub use crate::class::Dispatch;
-pub use crate::interpreter::Code;
+pub use crate::interpreter::{Code, Reading};
 
 /// The most registers that the frames of one site may take together. A Java stack has this many to spare.
 pub const MAX_REGISTERS: usize = 1 << 14;

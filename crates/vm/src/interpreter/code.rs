@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
 use tenon_classfile::{MethodFlags, Pc};
-use tenon_translate::{Case, Handler, Instruction, Op, Translation};
+use tenon_translate::{Case, Handler, Instruction, Translation};
 
-use super::{Ip, Registers};
+use super::Registers;
 use crate::compiled::{Hotness, call_interpreter};
 
 use crate::intrinsics::{self, Intrinsic};
@@ -48,46 +48,9 @@ impl Code {
         self.translation.references(self.index(ip))
     }
 
-    fn ip(&self, index: u32) -> Ip {
-        assert!((index as usize) < self.instructions.len());
-        Ip(self.start().wrapping_add(index as usize))
-    }
-
-    pub(crate) fn instruction(&self, index: u32) -> Instruction {
-        self.ip(index).read()
-    }
-
-    pub(crate) fn instructions(&self) -> impl Iterator<Item = Instruction> {
-        (0..self.instructions.len() as u32).map(|index| self.instruction(index))
-    }
-
-    pub(crate) fn cases(&self) -> impl Iterator<Item = Case> {
-        // SAFETY: only a case's count changes, and any value of that will do.
-        (0..self.switches.len()).map(|index| unsafe { self.switches.cast::<Case>().add(index).read_volatile() })
-    }
-
     /// How many instructions it has.
     pub fn size(&self) -> usize {
         self.instructions.len()
-    }
-
-    /// A number that grows whenever the interpreter sees something here for the first time.
-    pub(crate) fn knowledge(&self) -> u32 {
-        let facts = self.instructions().flat_map(|Instruction { op, profile: [first, second], .. }| {
-            let is_linked = !matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf | Op::Holder);
-            [is_linked, first != 0, second != 0 && !op.closes_loop(), second == Instruction::MANY_CLASSES]
-        });
-        let facts = facts.chain(self.cases().map(|case| case.count != 0)).chain([self.hotness.declined.load(Relaxed)]);
-        facts.filter(|&is_known| is_known).count() as u32
-    }
-
-    /// Makes each jump back to `entry` look for the loop's compiled code.
-    pub(crate) fn arm_loop(&self, entry: u32) {
-        for (index, edge) in (0..).zip(self.instructions()).filter(|(_, edge)| edge.op.closes_loop()) {
-            if entry == if edge.op == Op::Poll { index + 1 } else { edge.target(index) } {
-                self.ip(index).set_profile(1, 0);
-            }
-        }
     }
 
     /// The rows of the exception table that cover an instruction, in the order of search.

@@ -1,0 +1,68 @@
+//! What the interpreter has seen in a method, as a compiler reads it.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use tenon_translate::{Case, Instruction, Op};
+
+use super::{Code, Ip};
+
+/// A method's code and profile at one moment.
+pub struct Reading {
+    /// The instructions, as far as they are quickened.
+    pub instructions: Vec<Instruction>,
+    /// The cases of its switches.
+    pub switches: Vec<Case>,
+
+    /// Whether it has an intrinsic that has left a call to the method itself.
+    pub declined: bool,
+    pub(crate) knowledge: u32,
+}
+
+impl Code {
+    /// Reads its instructions and their profile.
+    pub fn read(&self) -> Reading {
+        Reading {
+            knowledge: self.knowledge(),
+            instructions: self.instructions().collect(),
+            switches: self.cases().collect(),
+            declined: self.hotness.declined.load(Relaxed),
+        }
+    }
+
+    fn ip(&self, index: u32) -> Ip {
+        assert!((index as usize) < self.size());
+        Ip(self.start().wrapping_add(index as usize))
+    }
+
+    pub(crate) fn instruction(&self, index: u32) -> Instruction {
+        self.ip(index).read()
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = Instruction> {
+        (0..self.size() as u32).map(|index| self.instruction(index))
+    }
+
+    fn cases(&self) -> impl Iterator<Item = Case> {
+        // SAFETY: only a case's count changes, and any value of that will do.
+        (0..self.switches.len()).map(|index| unsafe { self.switches.cast::<Case>().add(index).read_volatile() })
+    }
+
+    /// A number that grows whenever the interpreter sees something here for the first time.
+    pub(crate) fn knowledge(&self) -> u32 {
+        let facts = self.instructions().flat_map(|Instruction { op, profile: [first, second], .. }| {
+            let is_linked = !matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf | Op::Holder);
+            [is_linked, first != 0, second != 0 && !op.closes_loop(), second == Instruction::MANY_CLASSES]
+        });
+        let facts = facts.chain(self.cases().map(|case| case.count != 0)).chain([self.hotness.declined.load(Relaxed)]);
+        facts.filter(|&is_known| is_known).count() as u32
+    }
+
+    /// Makes each jump back to `entry` look for the loop's compiled code.
+    pub(crate) fn arm_loop(&self, entry: u32) {
+        for (index, edge) in (0..).zip(self.instructions()).filter(|(_, edge)| edge.op.closes_loop()) {
+            if entry == if edge.op == Op::Poll { index + 1 } else { edge.target(index) } {
+                self.ip(index).set_profile(1, 0);
+            }
+        }
+    }
+}
