@@ -34,6 +34,8 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     let ops = || of.blocks.ones().flat_map(|block| &graph.blocks[block].nodes).map(|&value| graph[value].op);
     let stored = ops().filter_map(|op| if let Op::Store(access) = op { Some(access.place) } else { None });
     let (stored, changes_all): (HashSet<_>, _) = (stored.collect(), ops().any(Op::changes_all));
+    let is_slow = |op: Op| op.changes_all() || matches!(op, Op::Intrinsic(..) | Op::Routine(..) | Op::New(_));
+    let has_slow_rounds = ops().any(is_slow);
     let is_fixed = |place: &Place| matches!(place, Place::Field { is_fixed: true, .. });
     let writes_fixed = stored.iter().any(|place| is_fixed(place) || *place == Place::Any);
     let written = (!changes_all).then_some(stored);
@@ -57,7 +59,7 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
         counter.check_ranges(&blocks.collect::<Vec<_>>(), is_hot, &mut hoister);
     }
     // It ends soon enough by itself.
-    if inner.is_empty() && counter.cannot_wrap(hoister.graph) {
+    if inner.is_empty() && !has_slow_rounds && counter.cannot_wrap(hoister.graph) {
         let graph = hoister.graph;
         graph.blocks[of.header].nodes.retain(|value| graph.nodes[value.index()].op != Op::Poll);
     }
@@ -68,22 +70,33 @@ impl Hoister<'_> {
         !self.of.blocks.contains(self.graph[value].block)
     }
 
-    /// Notes a test that stays in the loop.
-    fn note_test(&mut self, mut pending: Inputs) {
-        if !pending.iter().all(|&input| self.is_invariant(input)) {
-            return;
-        }
+    /// What values are computed from, they themselves included. An array's length counts as part of it.
+    fn origins(&self, values: &[Value]) -> HashSet<Value> {
+        let (mut origins, mut pending) = (HashSet::new(), values.to_vec());
         while let Some(value) = pending.pop() {
-            if self.graph.as_number(value).is_none() && self.tested.insert(value) && self.graph[value].op.is_pure() {
-                pending.extend_from_slice(&self.graph[value].inputs);
+            let node = &self.graph[value];
+            if !matches!(node.op, Op::Number(_))
+                && origins.insert(value)
+                && (node.op.is_pure() || matches!(node.op, Op::New(_)))
+            {
+                pending.extend(&node.inputs);
             }
+        }
+        origins
+    }
+
+    /// Notes a test that stays in the loop, unless it is of something that changes from round to round.
+    fn note_test(&mut self, inputs: Inputs) {
+        let origins = self.origins(&inputs);
+        if origins.iter().all(|&origin| self.is_invariant(origin) || self.graph[origin].op.is_pure()) {
+            self.tested.extend(origins);
         }
     }
 
     /// Moves a node before the loop if its block `gives` any and it can go, and tells whether it did.
     fn take(&mut self, value: Value, gives: bool, takes_guards: bool, writes_fixed: bool) -> bool {
         let node = &self.graph[value];
-        let is_untested = || node.inputs.iter().all(|input| !self.tested.contains(input));
+        let is_untested = || self.tested.is_empty() || self.origins(&node.inputs).is_disjoint(&self.tested);
         let is_constant = |place: Place| match (place, &self.written) {
             (Place::Constant, _) => true,
             (Place::Any, _) => false,
@@ -102,7 +115,7 @@ impl Hoister<'_> {
             self.graph[value].state = self.graph[value].state.map(|_| self.state);
             self.graph[value].block = self.before;
             self.graph.blocks[self.before].nodes.push(value);
-        } else if let Op::Guard(_) = node.op {
+        } else if let Op::Guard(_) | Op::Intrinsic(_, false) = node.op {
             self.note_test(node.inputs.clone());
         }
         can_go

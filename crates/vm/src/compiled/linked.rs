@@ -68,7 +68,10 @@ impl FieldAccess {
         let is_injected = is_core && matches!(name, b"java/lang/System" | b"java/lang/Class" | b"java/lang/Module");
         // An old class may write its final fields anywhere.
         let is_strict = holder.version().major >= 53 || field.is_static() && !holder.writes_final_static(&field);
-        let is_final = field.flags().contains(FieldFlags::FINAL) && !is_injected && is_strict;
+        let is_final = field.flags().contains(FieldFlags::FINAL)
+            && !is_injected
+            && is_strict
+            && (!field.is_static() || holder.is_initialized());
         FieldAccess {
             offset: RuntimeClass::offset_of(&field) as u32,
             is_fixed: is_final && (is_trusted || RuntimeClass::is_trusted_final(&field)),

@@ -48,6 +48,11 @@ impl CompiledFrame {
         std::ptr::with_exposed_provenance_mut::<u64>(words).wrapping_add(index.into())
     }
 
+    /// The most room that its methods would take on a Java stack.
+    pub fn interpreted_bytes(self) -> usize {
+        self.scopes().iter().map(|scope| scope.code.frame_bytes).sum()
+    }
+
     pub fn visit_roots(self, visitor: &mut dyn Visitor) {
         self.code.dependencies.owners.iter().for_each(|&owner| visitor.owner(owner));
         for &word in part(&self.code.sites.references, &self.site.references) {

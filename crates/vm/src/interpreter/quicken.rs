@@ -1,6 +1,6 @@
 //! Runs an instruction the long way, from its bytecode, and rewrites it so that it need not be run so again.
 //!
-//! An instruction that initializes a class stays as it is until that class is fully initialized.
+//! An instruction that initializes a class stays as it is until no thread that runs it could have to wait for that.
 
 use tenon_classfile::descriptor::{Kind, MethodType, primitive_array};
 use tenon_classfile::{FieldFlags, Instruction, Opcode, Operand, PoolIndex};
@@ -16,6 +16,14 @@ use crate::{ClassRef, MethodRef, Result, Thread, Type, Value};
 
 fn halves(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
+}
+
+impl Stop {
+    /// Whether every thread that comes here has initialized `class`, or is initializing it. So it is in the class's own
+    /// static methods.
+    fn needs_no_wait_for(self, class: ClassRef) -> bool {
+        class.is_initialized() || self.code.method.is_static() && self.code.method.holder == class
+    }
 }
 
 impl Thread {
@@ -39,7 +47,7 @@ impl Thread {
             (Opcode::New, Operand::Pool(index)) => {
                 let class = self.resolve_class(from, index)?;
                 let object = self.new_instance(class)?;
-                if class.is_initialized() && !class.has_finalizer {
+                if stop.needs_no_wait_for(class) && !class.has_finalizer {
                     ip.quicken(Op::New, halves(class.number, class.layout().instance_size()));
                 }
                 self.complete(stop, Value::from(object).bits());
@@ -101,7 +109,7 @@ impl Thread {
         let holder = crate::RuntimeClass::of(&field.class);
         self.initialize(holder)?;
         let mirror = self.mirror_root(holder)?;
-        if holder.is_initialized() {
+        if stop.needs_no_wait_for(holder) {
             let root = address_of(mirror.slot());
             let is_general = matches!(op, Op::GetStaticOther | Op::PutStaticOther);
             let operand = if is_general { root << 8 | u64::from(access.0) } else { root };
@@ -126,7 +134,7 @@ impl Thread {
         }
         if opcode == Opcode::Invokestatic {
             self.initialize(resolved.holder)?;
-            return if resolved.holder.is_initialized() {
+            return if stop.needs_no_wait_for(resolved.holder) {
                 self.link_direct(stop, resolved)
             } else {
                 self.enter(stop, resolved)

@@ -9,6 +9,7 @@ use tenon_heap::{Owner, Ref, Slot};
 use super::monitor::Held;
 use super::stack::each_reference;
 use super::{Activation, Frame};
+use crate::compiled::CompiledFrame;
 use crate::{Handle, Result, Thread, Value, vm};
 
 /// Why a continuation cannot leave its thread. The numbers are the JDK's.
@@ -16,7 +17,7 @@ use crate::{Handle, Result, Thread, Value, vm};
 pub enum Pinned {
     /// Java code has pinned it.
     CriticalSection = 2,
-    /// A native method, or the VM itself, has called Java within it.
+    /// A native method, or the VM itself, has called Java within it; or its compiled frames are too many to move.
     Native = 3,
     /// It holds a monitor.
     Monitor = 4,
@@ -173,12 +174,22 @@ impl Thread {
         match () {
             () if mounted.pins > 0 => Some(Pinned::CriticalSection),
             () if self.held.len() > mounted.outer_monitors && !takes_monitors => Some(Pinned::Monitor),
+            () if !self.could_resume() => Some(Pinned::Native),
             () => self
                 .continuation_frames()
                 .iter()
                 .any(|frame| frame.code.is_null() && !frame.is_anchor())
                 .then_some(Pinned::Native),
         }
+    }
+
+    /// Whether a Java stack has room for the innermost continuation's frames, once the compiled ones are interpreted.
+    fn could_resume(&self) -> bool {
+        let compiled = self.continuation_frames().iter().flat_map(Frame::compiled_frames);
+        let bytes: usize = compiled.map(CompiledFrame::interpreted_bytes).sum();
+        // SAFETY: the stack always has a frame.
+        let top = unsafe { &*self.stack.top };
+        bytes == 0 || top.registers.addr() + top.code().map_or(0, |code| code.frame_bytes) + bytes < self.stack.limit()
     }
 
     /// `Continuation.pin`, or with -1, `unpin`.
