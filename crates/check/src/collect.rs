@@ -20,6 +20,7 @@ use crate::reach::{Node, NodeId, Reach, Subject};
 use crate::severity::{GUARDED, Grade, Grader, Way};
 use crate::site::{self, Sites};
 use crate::sweep::Flaws;
+use crate::unset::is_behind_unset_field;
 use crate::{Finding, Reason, Severity, Site};
 
 /// A root cause, as its gravest site shows it.
@@ -109,6 +110,10 @@ impl<'a> Collector<'a> {
             if grade.0 != Severity::Note && self.is_translated(failure, &places) {
                 grade = GUARDED;
             }
+            let is_dormant = |&place: &Place| is_behind_unset_field(self.program, reach, place);
+            if grade.0 == Severity::Error && places.first().is_some_and(is_dormant) {
+                grade = (Severity::Warning, Reason::Conditional);
+            }
             if let Some((class, library)) = unlinkable(failure).filter(|_| grade.0 == Severity::Error) {
                 self.unlinkable.insert((class, library.to_vec()), grade);
             }
@@ -162,14 +167,19 @@ impl<'a> Collector<'a> {
             survivals.is_survived_by(missing, site.method.class)
                 || selected().any(|step| survivals.is_given_up(step.node))
         });
-        let is_unavailable = selected()
-            .any(|step| matches!(subject(step), Subject::Method(it) if reach.evidence.unavailable.contains(&it.class)));
+        let is_overruled = places
+            .first()
+            .is_some_and(|site| reach.evidence.overruled.get(&site.method).is_some_and(|it| it.contains(&site.pc)));
+        let is_unavailable = !is_overruled
+            && selected().any(
+                |step| matches!(subject(step), Subject::Method(it) if reach.evidence.unavailable.contains(&it.class)),
+            );
         // Back from the failure, the edges that are always taken end at a call in the application's own code.
         let is_own = |from: NodeId| reach.place(from, 0).is_some_and(|it| program.is_own_class(it.method.class));
         let edges = exposure.way_back(hit).filter_map(|step| exposure.edge(reach, &step));
         let first =
             edges.enumerate().find(|&(_, (from, edge))| is_own(from) || !reach.nodes[from.index()].always_takes(edge));
-        let is_asked_for = first.is_some_and(|(distance, (from, _))| distance > 0 && is_own(from));
+        let is_asked_for = is_overruled || first.is_some_and(|(distance, (from, _))| distance > 0 && is_own(from));
         Way { manner, is_survived, is_unavailable, is_asked_for }
     }
 

@@ -32,6 +32,7 @@ mod site;
 mod survival;
 mod sweep;
 mod table;
+mod unset;
 mod usage;
 
 use std::sync::atomic::{AtomicBool, Ordering};

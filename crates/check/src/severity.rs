@@ -46,7 +46,7 @@ pub(crate) struct Way {
     pub(crate) is_survived: bool,
     /// It leads through an object that says of itself that it cannot be used.
     pub(crate) is_unavailable: bool,
-    /// The application's own code makes a call that fails every time.
+    /// The application's own code makes a call that fails every time, or a subclass overrules the probe that guards it.
     pub(crate) is_asked_for: bool,
 }
 

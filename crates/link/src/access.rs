@@ -81,6 +81,11 @@ impl Class {
         self.rare.as_ref().is_some_and(|rare| rare.nest_members.binary_search(&member.name).is_ok())
     }
 
+    /// Whether it names a nest host or nest members, so that other classes may use its private members.
+    pub fn claims_nest(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| rare.nest_host.is_some() || !rare.nest_members.is_empty())
+    }
+
     /// Why its claim to a nest host failed, if that has been tried and did.
     pub fn nest_fault(&self) -> Option<NestFault> {
         self.state.lock().nest_host.as_ref()?.as_ref().err().map(|fault| (**fault).clone())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::Opcode;
+use tenon_classfile::{Instructions, MethodFlags, Opcode, Operand, Pc};
 use tenon_link::{Class, ClassId, Fault, LinkError, Method, Selection};
 
 use super::flow::Run;
@@ -37,6 +37,7 @@ impl Run<'_, '_> {
                     Err(error) => return self.fail(error.into(), Manner::empty()).then_some(Value::UNKNOWN),
                 }
             }
+            _ if self.has_one_target(resolved, arguments) => resolved,
             _ => return self.dispatch(resolved, arguments),
         };
         if callee.is(Traits::JDK) {
@@ -49,6 +50,16 @@ impl Run<'_, '_> {
             self.act(Act::Instantiate(callee.named), Manner::empty());
         }
         Some(result)
+    }
+
+    /// Whether a virtual call passes an object of a known class, which dispatch would forget, to a class that has
+    /// instances and can have no subclass, as all its constructors are private.
+    fn has_one_target(&self, resolved: Callee, arguments: &[Value]) -> bool {
+        let class = self.program.class(resolved.class);
+        arguments.iter().skip(1).any(|it| matches!(it.shape, Shape::Instance(_)))
+            && self.evaluator.instances.contains(&resolved.class)
+            && !class.claims_nest()
+            && class.methods().all(|it| it.flags().contains(MethodFlags::PRIVATE) || !it.signature().is_constructor())
     }
 
     /// Whether a constructor call completes a `new`, rather than being `this(...)` or `super(...)`.
@@ -79,8 +90,11 @@ impl Run<'_, '_> {
         // A subclass that is made later may answer otherwise, so the answer itself is not taken.
         if resolved.returns == Returns::Boolean && !resolved.is(Traits::ABSTRACT) && self.is_small(method) {
             let summary = self.evaluator.summary(method, Arguments::new());
-            if summary.result.is_some_and(|result| result.basis == Basis::Probe) && !self.is_overridden(method) {
-                return Some(Value::PROBED);
+            if summary.result.is_some_and(|result| result.basis == Basis::Probe) {
+                if !self.is_overridden(method) {
+                    return Some(Value::PROBED);
+                }
+                self.note_overruled(method);
             }
         }
         Some(Value::UNKNOWN)
@@ -96,6 +110,32 @@ impl Run<'_, '_> {
         *cleared +=
             evaluator.instances[*cleared..].iter().map(|&class| program.class(class)).take_while(inherits).count();
         *cleared < evaluator.instances.len()
+    }
+
+    /// Notes the code that the current call of a probe guards in vain: an object that runs this method always says yes.
+    fn note_overruled(&mut self, probe: MethodId) {
+        let (program, mut following) = (self.program, Instructions::new(self.code.bytes, self.pc).skip(1));
+        let guarded = match following.next().map(|branch| (branch.opcode, branch.operand)) {
+            Some((Opcode::Ifeq, Operand::Target(target))) => self.pc..target as Pc,
+            Some((Opcode::Ifne, Operand::Target(target))) if target as Pc > self.pc => target as Pc..Pc::MAX,
+            _ => return,
+        };
+        let (user, probe) = (program.method(self.method), program.method(probe));
+        if !user.is_virtual() || !user.class.is_subtype_of(&probe.class) {
+            return;
+        }
+        let says_yes = |method: &Method| {
+            let code = program.code(program.method_id(method));
+            code.is_some_and(|code| code.bytes == [Opcode::Iconst1 as u8, Opcode::Ireturn as u8])
+        };
+        let mut classes = self.evaluator.instances.iter().map(|&class| program.class(class));
+        if classes.any(|class| {
+            class.is_subtype_of(&user.class)
+                && class.select(&user) == Selection::Method(user.clone())
+                && matches!(class.select(&probe), Selection::Method(own) if says_yes(&own))
+        }) {
+            self.evaluator.evidence.overruled.insert(self.method, guarded);
+        }
     }
 
     fn is_small(&self, method: MethodId) -> bool {

@@ -1,7 +1,12 @@
 //! What evaluation sees a library do about what may be missing, which bears on how grave a failure is.
 
-use hashbrown::HashSet;
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet};
+use tenon_classfile::Pc;
 use tenon_link::ClassId;
+
+use crate::program::MethodId;
 
 #[derive(Default)]
 pub(crate) struct Evidence {
@@ -11,4 +16,6 @@ pub(crate) struct Evidence {
     pub(crate) inspected: HashSet<ClassId>,
     /// The classes whose objects answer a question with a probe's no, as `isAvailable` does.
     pub(crate) unavailable: HashSet<ClassId>,
+    /// The code behind a probe that a subclass overrides to say yes.
+    pub(crate) overruled: HashMap<MethodId, Range<Pc>>,
 }

@@ -7,20 +7,30 @@ use tenon_classfile::Pc;
 use tenon_link::Class;
 
 use super::flow::Run;
-use super::{Act, Doom, Manner, Throws, Value};
+use super::{Act, Basis, Doom, Manner, Shape, Throws, Value};
 use crate::failure::Failure;
 use crate::handler::Catch;
 
 impl Run<'_, '_> {
     fn enter_handler(&mut self, target: Pc, is_probe: bool) {
         let stack: SmallVec<[Value; 8]> = self.state.slots.drain(self.locals..).collect();
-        self.state.slots.push(super::Shape::Object.into());
+        self.state.slots.push(Shape::Object.into());
         let was_fallback = self.state.is_fallback;
         self.state.is_fallback |= is_probe;
         self.enter(target);
         self.state.is_fallback = was_fallback;
         self.state.slots.pop();
         self.state.slots.extend(stack);
+    }
+
+    /// Enters the handler of a `try` block that probes. A variable that is still null then says that the attempt failed,
+    /// so a later test of it is a test of the probe.
+    fn give_up_attempt(&mut self, target: Pc, is_probe: bool) {
+        let null = Value::from(Shape::Null);
+        let unset: SmallVec<[usize; 4]> = (0..self.locals).filter(|&at| self.state.slots[at] == null).collect();
+        unset.iter().for_each(|&at| self.state.slots[at].basis = Basis::Probe);
+        self.enter_handler(target, is_probe);
+        unset.iter().for_each(|&at| self.state.slots[at] = null);
     }
 
     /// Notes that the current instruction may throw. `is_probe` says that whether it does is a probe's answer.
@@ -31,7 +41,11 @@ impl Run<'_, '_> {
             let (some, all) = caught(self.code.caught(handler));
             if kinds.intersects(some) {
                 self.skipped.push(pc..handler.target.max(handler.end));
-                self.enter_handler(handler.target, is_probe && handler.catch_type.is_some());
+                let is_catch = handler.catch_type.is_some();
+                match is_catch && some != Throws::OTHER && self.last_probe.is_some_and(|it| handler.covers(it)) {
+                    true => self.give_up_attempt(handler.target, is_probe),
+                    false => self.enter_handler(handler.target, is_probe && is_catch),
+                }
                 kinds -= all;
             }
         }

@@ -83,6 +83,8 @@ pub(super) struct Run<'r, 'p> {
     pub(super) allocated: SmallVec<[ClassId; 4]>,
     pub(super) writes: Vec<(Pc, u16, Value)>,
     pub(super) has_guard: bool,
+    /// The probe that was evaluated last.
+    pub(super) last_probe: Option<Pc>,
     /// Whether anything is known of the arguments, so that the outcome is not taken for every call.
     pub(super) has_arguments: bool,
     /// Whether to ask of every call if it returns. That is only worth it in a method where something fails.
@@ -135,6 +137,7 @@ impl<'r, 'p> Run<'r, 'p> {
             allocated: SmallVec::new(),
             writes: Vec::new(),
             has_guard: false,
+            last_probe: None,
             has_arguments: false,
             is_thorough,
             is_off_default: false,
@@ -272,6 +275,7 @@ impl<'r, 'p> Run<'r, 'p> {
     pub(super) fn note_probe(&mut self) {
         self.summary.probes = true;
         self.has_guard = true;
+        self.last_probe = Some(self.pc);
     }
 
     /// Marks the code from here to `end` as depending on a probe that could not be worked out.

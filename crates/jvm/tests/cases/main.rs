@@ -70,6 +70,7 @@ fn is_checked(expect: &Expect, run: &Run) -> bool {
     let findings = report["findings"].as_array().unwrap();
     match expect {
         Expect::Clean => run.status == 0 && findings.is_empty(),
+        Expect::Warning => run.status == 0 && !findings.is_empty(),
         Expect::Deadlock => findings.iter().any(|it| it["error"] == "initialization-deadlock"),
         Expect::Error { error, subject } => {
             let mut errors = findings.iter().filter(|it| it["severity"] == "error" && it["error"] == **error);

@@ -26,6 +26,7 @@ pub struct Case {
 #[serde(tag = "outcome", rename_all = "lowercase")]
 pub enum Expect {
     Clean,
+    Warning,
     Deadlock,
     Error { error: String, subject: String },
 }
