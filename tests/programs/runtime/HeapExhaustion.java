@@ -25,8 +25,13 @@ public class HeapExhaustion {
         return recurse(a + 1, b) + 1;
     }
 
-    public static void reflect() throws Exception {
-        HeapExhaustion.class.getMethod("reflect").invoke(null);
+    /** It unwraps at each level, because how deep it gets, and so how many traces would pile up, differs between VMs. */
+    public static void reflect() throws Throwable {
+        try {
+            HeapExhaustion.class.getMethod("reflect").invoke(null);
+        } catch (java.lang.reflect.InvocationTargetException e) {
+            throw e.getCause();
+        }
     }
 
     public static void main(String[] args) throws Exception {

@@ -104,7 +104,7 @@ impl Builder<'_, '_> {
     }
 
     fn enter_loop(&mut self, found: &Loop, paths: &mut Paths) {
-        let (before, blames) = (self.path.block, paths.body.code.blames(self.scope.index).min(2) as u8);
+        let (before, blames) = (self.path.block, paths.body.code.blames(self.scope.index).min(u8::MAX.into()) as u8);
         let entry = self.append(Op::LoopEntry(blames, paths.body.code.has_hot_loop(self.scope.index)), Type::Void, &[]);
         self.graph[entry].state = Some(self.blamed_state());
         let frequency = self.scope.frequency * paths.body.frequencies[paths.block];

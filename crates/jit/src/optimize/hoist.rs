@@ -13,6 +13,9 @@ use cranelift_codegen::ir::Opcode;
 /// Nothing is taken from a block that runs in a smaller share of the rounds.
 const LEAST_SHARE: f32 = 0.2;
 
+/// How often each degree of daring may fail. The first failure is often only a case that the profile had not seen.
+const TRIES: u8 = 2;
+
 /// A loop, and the block before it.
 pub(super) struct Hoister<'a> {
     pub graph: &'a mut Graph,
@@ -48,13 +51,13 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     for block in flow.blocks_of(of) {
         let gives = is_own(block) && hoister.graph.blocks[block].frequency >= least;
         let mut nodes = std::mem::take(&mut hoister.graph.blocks[block].nodes);
-        nodes.retain(|&value| !hoister.take(value, gives, failures < 2, writes_fixed));
+        nodes.retain(|&value| !hoister.take(value, gives, failures < 2 * TRIES, writes_fixed));
         hoister.graph.blocks[block].nodes = nodes;
         hoister.note_test(hoister.graph.blocks[block].end.inputs().into());
     }
 
     let Some(counter) = Counter::find(&hoister) else { return };
-    if failures == 0 {
+    if failures < TRIES {
         let blocks = flow.blocks_of(of).filter(|&block| hoister.graph.blocks[block].frequency >= least);
         counter.check_ranges(&blocks.collect::<Vec<_>>(), is_hot, &mut hoister);
     }

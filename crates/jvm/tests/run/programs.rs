@@ -120,7 +120,7 @@ fn hot_code_is_compiled_and_invalidated() {
     let log = java(true).arg("-XX:+PrintCompilation").args(arguments).output().unwrap().stdout;
     let log = String::from_utf8_lossy(&log);
     for (method, event) in
-        [("rarelyEscapes", "compiled to"), ("overriddenOnTheStack", "invalidated"), ("sum", "assumed too much")]
+        [("rarelyEscapes", "compiled to"), ("overriddenOnTheStack", "invalidated"), ("backwards", "assumed too much")]
     {
         let name = format!("Deoptimization::{method} ");
         assert!(log.lines().any(|line| line.contains(&name) && line.contains(event)), "no {method} {event} in {log}");
