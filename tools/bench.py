@@ -155,7 +155,7 @@ BENCHMARKS = {
 
 def warm_up(name: str, command: Command) -> int:
     """Returns peak memory in kB. A child of Python would report at least Python's own, hence GNU time."""
-    done = subprocess.run(["time", "--format", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    done = subprocess.run(["time", "--format", " %M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     complaints = done.stderr.decode(errors="replace")
     # Tenon exits with 1 when it has findings.
     if done.returncode > name.startswith("tenon"):

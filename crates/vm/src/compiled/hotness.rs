@@ -111,7 +111,11 @@ impl Thread {
         }
         let (hotness, step) = (&code.hotness, step(CALL_STEP));
         hotness.countdown.store(step as i32, Relaxed);
-        hotness.calls.fetch_add(step, Relaxed);
+        // The first calls are often unlike the rest, as when reflection has yet to generate its accessor.
+        let is_early = queue::policy().is_some_and(|policy| hotness.heat.load(Relaxed) + step < policy.threshold / 2);
+        if hotness.calls.fetch_add(step, Relaxed) == 0 && is_early {
+            code.forget_receivers();
+        }
         self.warm(method, code, step);
     }
 

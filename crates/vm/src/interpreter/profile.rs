@@ -57,6 +57,14 @@ impl Code {
         facts.filter(|&is_known| is_known).count() as u32
     }
 
+    /// Empties the profiles of the calls that select their method.
+    pub(crate) fn forget_receivers(&self) {
+        let calls = (0..self.size() as u32).map(|index| self.ip(index));
+        for call in calls.filter(|ip| matches!(ip.op(), Op::InvokeVirtual | Op::InvokeInterface)) {
+            [0, 1].into_iter().for_each(|half| call.set_profile(half, 0));
+        }
+    }
+
     /// Makes each jump back to `entry` look for the loop's compiled code.
     pub(crate) fn arm_loop(&self, entry: u32) {
         for (index, edge) in (0..).zip(self.instructions()).filter(|(_, edge)| edge.op.closes_loop()) {
