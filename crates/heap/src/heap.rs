@@ -14,7 +14,7 @@ use crate::{Owner, Ref, Root, Shape, Slot, Strength, Visitor, major, minor};
 
 const BUFFER_SIZE: usize = 32 << 10;
 /// From this size on, the heap has large pages.
-const LARGE_HEAP: usize = 32 << 20;
+const LARGE_HEAP: usize = 128 << 20;
 /// In stress mode, one collection in this many is a major one.
 const STRESS_MAJOR_PERIOD: u64 = 64;
 /// What stress mode overwrites dead memory with, so that a stale reference fails at once.
