@@ -113,6 +113,11 @@ impl Flow {
         self.loops.iter().find(|found| found.header == block)
     }
 
+    /// The other loops that lie within a loop.
+    pub fn loops_within(&self, of: &Loop) -> Vec<&Loop> {
+        self.loops.iter().filter(|it| it.header != of.header && of.blocks.contains(it.header)).collect()
+    }
+
     /// The blocks of a loop, in order.
     pub fn blocks_of<'a>(&'a self, of: &'a Loop) -> impl Iterator<Item = BlockId> + 'a {
         let all = self.order[self.rank[of.header]..].iter().copied();

@@ -72,8 +72,7 @@ impl Lowering<'_, '_> {
     /// calls, and all else is in the frame, where it costs the loop nothing.
     fn prepare_loop(&mut self, of: &Loop) -> Whereabouts {
         let (graph, flow) = (self.graph, self.flow);
-        let inner: Vec<_> =
-            flow.loops.iter().filter(|it| it.header != of.header && of.blocks.contains(it.header)).collect();
+        let inner = flow.loops_within(of);
         let calls = of
             .blocks
             .ones()

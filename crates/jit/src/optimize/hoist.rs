@@ -44,8 +44,7 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     let written = (!changes_all).then_some(stored);
     let mut hoister = Hoister { graph, flow, of, before, state, written, tested: HashSet::new() };
 
-    let inner: Vec<&Loop> =
-        flow.loops.iter().filter(|it| it.header != of.header && of.blocks.contains(it.header)).collect();
+    let inner = flow.loops_within(of);
     let least = LEAST_SHARE * hoister.graph.blocks[of.header].frequency;
     let is_own = |block: BlockId| inner.iter().all(|inner| !inner.blocks.contains(block));
     for block in flow.blocks_of(of) {

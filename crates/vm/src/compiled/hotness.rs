@@ -126,12 +126,11 @@ impl Thread {
         }
     }
 
-    fn request_once(&mut self, unit: Unit) -> Option<Stage> {
+    fn request_once(&mut self, unit: Unit) {
         let stage = unit.code.hotness.history.lock().stage(unit.entry);
         if stage.is_none() {
             self.request(unit);
         }
-        stage
     }
 
     /// Follows up the jump back at `edge`, which the top frame has just made. It may go on in compiled code.
