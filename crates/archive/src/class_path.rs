@@ -1,8 +1,10 @@
 //! Sources in search order, with one index over the classes of them all.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -31,10 +33,30 @@ struct ClassFile {
     entry: EntryId,
 }
 
-impl ClassFile {
-    fn class_name(self, sources: &[Arc<Source>]) -> &[u8] {
-        let name = sources[self.source as usize].name(self.entry);
+/// The copy of each class that is loaded, by slot.
+struct Winners {
+    files: Vec<ClassFile>,
+    /// The names that differ from their files': modified UTF-8 has a form of its own for characters past U+FFFF.
+    reencoded: HashMap<ClassSlot, Vec<u8>>,
+}
+
+impl Winners {
+    fn name<'a>(&'a self, slot: ClassSlot, sources: &'a [Arc<Source>]) -> &'a [u8] {
+        if let Some(name) = self.reencoded.get(&slot) {
+            return name;
+        }
+        let file = self.files[slot.index()];
+        let name = sources[file.source as usize].name(file.entry);
         &name[..name.len() - CLASS_SUFFIX.len()]
+    }
+
+    fn push(&mut self, file: ClassFile, name: Cow<'_, [u8]>) -> ClassSlot {
+        let slot = ClassSlot(self.files.len() as u32);
+        self.files.push(file);
+        if let Cow::Owned(name) = name {
+            self.reencoded.insert(slot, name);
+        }
+        slot
     }
 }
 
@@ -45,7 +67,7 @@ pub struct ClassPath {
     sources: Vec<Arc<Source>>,
     named: Vec<bool>,
     skipped: Vec<Error>,
-    winners: Vec<ClassFile>,
+    winners: Winners,
     /// Sorted by slot, then by source.
     shadowed: Vec<(ClassSlot, ClassFile)>,
     by_name: HashTable<ClassSlot>,
@@ -73,20 +95,16 @@ impl ClassPath {
         }
         let hasher = RandomState::default();
         let mut by_name = HashTable::with_capacity(capacity);
-        let mut winners = Vec::<ClassFile>::with_capacity(capacity);
+        let mut winners = Winners { files: Vec::with_capacity(capacity), reencoded: HashMap::default() };
         let mut shadowed = Vec::new();
         for (index, source) in (0..).zip(&sources) {
             for (entry, name) in source.entries() {
-                let Some(name) = class_name_of(name) else { continue };
-                let file = ClassFile { source: index, entry };
-                let name_of = |slot: &ClassSlot| winners[slot.index()].class_name(&sources);
-                match by_name.entry(hasher.hash_one(name), |it| name_of(it) == name, |it| hasher.hash_one(name_of(it)))
-                {
+                let Some(name) = class_name_of(name).map(as_in_class_files) else { continue };
+                let (file, hash) = (ClassFile { source: index, entry }, hasher.hash_one(&*name));
+                let name_of = |slot: &ClassSlot| winners.name(*slot, &sources);
+                match by_name.entry(hash, |it| name_of(it) == &*name, |it| hasher.hash_one(name_of(it))) {
                     Entry::Occupied(taken) => shadowed.push((*taken.get(), file)),
-                    Entry::Vacant(free) => {
-                        free.insert(ClassSlot(winners.len() as u32));
-                        winners.push(file);
-                    }
+                    Entry::Vacant(free) => _ = free.insert(winners.push(file, name)),
                 }
             }
         }
@@ -99,7 +117,7 @@ impl ClassPath {
         &self.sources
     }
 
-    /// Whether the user named a source, rather than only a manifest.
+    /// Whether the user named a source, rather than only a manifest. A jar without classes stands for what it names.
     pub fn is_named(&self, source: usize) -> bool {
         self.named[source]
     }
@@ -111,12 +129,12 @@ impl ClassPath {
 
     /// The number of distinct class names.
     pub fn class_count(&self) -> usize {
-        self.winners.len()
+        self.winners.files.len()
     }
 
     /// Every slot, in order.
     pub fn slots(&self) -> impl ExactSizeIterator<Item = ClassSlot> + use<> {
-        (0..self.winners.len() as u32).map(ClassSlot)
+        (0..self.class_count() as u32).map(ClassSlot)
     }
 
     /// The slot of an internal name, such as `a/b/C`.
@@ -126,12 +144,12 @@ impl ClassPath {
 
     /// The internal name of a slot.
     pub fn class_name(&self, slot: ClassSlot) -> &[u8] {
-        self.winners[slot.index()].class_name(&self.sources)
+        self.winners.name(slot, &self.sources)
     }
 
     /// The copy of a class that is loaded.
     pub fn winner(&self, slot: ClassSlot) -> (usize, EntryId) {
-        let file = self.winners[slot.index()];
+        let file = self.winners.files[slot.index()];
         (file.source as usize, file.entry)
     }
 
@@ -151,6 +169,10 @@ impl ClassPath {
     pub fn resources(&self, name: &[u8]) -> impl Iterator<Item = (usize, EntryId)> {
         self.sources.iter().enumerate().filter_map(move |(index, source)| Some((index, source.find(name)?)))
     }
+}
+
+fn as_in_class_files(name: &[u8]) -> Cow<'_, [u8]> {
+    if name.is_ascii() { name.into() } else { str::from_utf8(name).map_or(name.into(), tenon_classfile::encode) }
 }
 
 /// The internal name of the class that an entry is for, if it is for one.

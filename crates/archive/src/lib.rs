@@ -40,7 +40,7 @@ pub use jdk::Jdk;
 pub use listing::{EntryId, VersionedEntry};
 pub use manifest::{Attributes, Manifest, SyntaxError};
 pub use search_order::{ClassPathBuilder, expand_wildcards};
-pub use service::{is_identifier_part, is_identifier_start, parse_service_file};
+pub use service::parse_service_file;
 pub use signature::{Signer, Signing};
 pub use source::Source;
 pub use zip::{Modified, close_idle_files};

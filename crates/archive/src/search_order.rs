@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use rayon::prelude::*;
 
-use crate::class_path::{ClassPath, class_name_of};
+use crate::class_path::ClassPath;
 use crate::error::{Error, Result, malformed};
 use crate::file_url::from_url_path;
 use crate::folder::jars_in;
@@ -75,7 +75,7 @@ impl ClassPathBuilder {
         let mut jars = jars_in(path)?;
         jars.sort();
         let folder = Source::open(path, self.release)?;
-        if jars.is_empty() || folder.entries().any(|(_, name)| class_name_of(name).is_some()) {
+        if jars.is_empty() || folder.has_classes() {
             self = self.source(folder);
         }
         self.elements.extend(jars.into_iter().map(Element::Path));
@@ -162,9 +162,9 @@ impl SearchOrder {
     /// Places a named file. The JDK resolves the links in its path, but not in a path from a manifest.
     fn visit(&mut self, real: PathBuf) {
         let mut pending = self.place(&real, &real);
-        while let Some(reference) = pending.pop() {
+        while let Some((reference, is_named)) = pending.pop() {
             if self.seen.insert(reference.clone()) {
-                match self.open(&reference) {
+                match self.open(&reference, is_named) {
                     Ok(real) => pending.extend(self.place(&real, &reference.path)),
                     Err(error) => self.skipped.push(error),
                 }
@@ -172,7 +172,7 @@ impl SearchOrder {
         }
     }
 
-    fn open(&mut self, Reference { path, is_folder }: &Reference) -> Result<PathBuf> {
+    fn open(&mut self, Reference { path, is_folder }: &Reference, is_named: bool) -> Result<PathBuf> {
         let real = real_path(path)?;
         if real.is_dir() != *is_folder {
             return Err(Error::new(
@@ -181,13 +181,13 @@ impl SearchOrder {
             ));
         }
         if !self.files.contains_key(&real) {
-            self.files.insert(real.clone(), File::new(open_element(path, self.release)?, false));
+            self.files.insert(real.clone(), File::new(open_element(path, self.release)?, is_named));
         }
         Ok(real)
     }
 
-    /// Appends a file unless it has its place, and returns what its manifest names, last first.
-    fn place(&mut self, real: &Path, reached_as: &Path) -> Vec<Reference> {
+    /// Appends a file unless it has its place, and returns what its manifest names, last first, and whether that counts as named.
+    fn place(&mut self, real: &Path, reached_as: &Path) -> Vec<(Reference, bool)> {
         let Some(file) = self.files.get_mut(real) else { return Vec::new() };
         if !std::mem::replace(&mut file.is_placed, true) {
             self.placed.push((Arc::clone(&file.source), file.is_named));
@@ -197,7 +197,8 @@ impl SearchOrder {
             Some(folder)
                 if urls.peek().is_some() && file.followed_from.insert(real_path(folder).unwrap_or_default()) =>
             {
-                urls.filter_map(|url| Reference::resolve(folder, url)).collect()
+                let is_named = file.is_named && !file.source.has_classes();
+                urls.filter_map(|url| Some((Reference::resolve(folder, url)?, is_named))).collect()
             }
             _ => Vec::new(),
         }

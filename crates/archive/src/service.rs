@@ -1,6 +1,7 @@
 //! Files under `META-INF/services/`, as `java.util.ServiceLoader` reads them.
 
 use foldhash::HashSet;
+use tenon_classfile::{is_identifier_part, is_identifier_start};
 
 use crate::manifest::SyntaxError;
 
@@ -27,31 +28,4 @@ pub fn parse_service_file(bytes: &[u8]) -> Result<Vec<String>, SyntaxError> {
         }
     }
     Ok(providers)
-}
-
-/// Whether a Java identifier can start with `c`.
-pub fn is_identifier_start(c: char) -> bool {
-    use unicode_general_category::GeneralCategory::*;
-    matches!(
-        unicode_general_category::get_general_category(c),
-        UppercaseLetter
-            | LowercaseLetter
-            | TitlecaseLetter
-            | ModifierLetter
-            | OtherLetter
-            | LetterNumber
-            | CurrencySymbol
-            | ConnectorPunctuation
-    )
-}
-
-/// Whether a Java identifier can hold `c`.
-pub fn is_identifier_part(c: char) -> bool {
-    use unicode_general_category::GeneralCategory::*;
-    is_identifier_start(c)
-        || matches!(c, '\0'..='\x08' | '\x0e'..='\x1b' | '\x7f'..='\u{9f}')
-        || matches!(
-            unicode_general_category::get_general_category(c),
-            DecimalNumber | SpacingMark | NonspacingMark | Format
-        )
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, fs, io};
 
 use crate::Modified;
+use crate::class_path::class_name_of;
 use crate::error::{Error, Result, changed, malformed};
 use crate::folder;
 use crate::listing::{EntryId, Item, Listing, VersionedEntry};
@@ -220,6 +221,11 @@ impl Source {
     /// The files, in archive order, each name once. A selected versioned file stands under its base name.
     pub fn entries(&self) -> impl Iterator<Item = (EntryId, &[u8])> {
         self.listing().entries()
+    }
+
+    /// Whether any of its files is a class, as a [`crate::ClassPath`] counts them.
+    pub fn has_classes(&self) -> bool {
+        self.entries().any(|(_, name)| class_name_of(name).is_some())
     }
 
     /// The files under `META-INF/versions/` that stand in for nothing: they are too new, superseded, or the jar is

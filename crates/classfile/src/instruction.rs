@@ -178,9 +178,7 @@ impl<'a> Instructions<'a> {
     pub fn new(code: &'a [u8], pc: Pc) -> Self {
         Self { code, pc }
     }
-}
 
-impl<'a> Instructions<'a> {
     /// Only the instructions whose opcode passes a test, and any with a `wide` prefix. The rest are not decoded.
     #[inline]
     pub fn matching(mut self, is_wanted: impl Fn(Opcode) -> bool) -> impl Iterator<Item = Instruction<'a>> {

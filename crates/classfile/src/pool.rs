@@ -57,6 +57,62 @@ pub enum Tag {
 }
 
 impl Tag {
+    /// The kind that a file's tag stands for.
+    #[inline]
+    pub fn from_number(number: u8) -> Option<Self> {
+        use Tag::*;
+        let (first, tags): (u8, &[Self]) = match number {
+            ..3 => (1, &[Utf8]),
+            3..15 => (
+                3,
+                &[Integer, Float, Long, Double, Class, String, Fieldref, Methodref, InterfaceMethodref, NameAndType],
+            ),
+            15.. => (15, &[MethodHandle, MethodType, Dynamic, InvokeDynamic, Module, Package]),
+        };
+        tags.get(usize::from(number.checked_sub(first)?)).copied()
+    }
+
+    /// The specification's name, without `CONSTANT_`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unusable => "",
+            Self::Utf8 => "Utf8",
+            Self::Integer => "Integer",
+            Self::Float => "Float",
+            Self::Long => "Long",
+            Self::Double => "Double",
+            Self::Class => "Class",
+            Self::String => "String",
+            Self::Fieldref => "Fieldref",
+            Self::Methodref => "Methodref",
+            Self::InterfaceMethodref => "InterfaceMethodref",
+            Self::NameAndType => "NameAndType",
+            Self::MethodHandle => "MethodHandle",
+            Self::MethodType => "MethodType",
+            Self::Dynamic => "Dynamic",
+            Self::InvokeDynamic => "InvokeDynamic",
+            Self::Module => "Module",
+            Self::Package => "Package",
+        }
+    }
+
+    /// The bytes that follow the tag; for `Utf8`, without the text.
+    pub fn size(self) -> usize {
+        use Tag::*;
+        match self {
+            Unusable => 0,
+            Utf8 | Class | String | MethodType | Module | Package => 2,
+            MethodHandle => 3,
+            Integer | Float | Fieldref | Methodref | InterfaceMethodref | NameAndType | Dynamic | InvokeDynamic => 4,
+            Long | Double => 8,
+        }
+    }
+
+    /// The indexes that such an entry takes up (JVMS 4.4.5).
+    pub fn slots(self) -> u16 {
+        1 + u16::from(matches!(self, Self::Long | Self::Double))
+    }
+
     /// Whether `ldc` or a bootstrap method can take such a constant (JVMS table 4.4-C).
     pub fn is_loadable(self) -> bool {
         use Tag::*;

@@ -25,6 +25,21 @@ pub enum FrameKind {
     Full,
 }
 
+impl FrameKind {
+    /// The kind that a `frame_type` stands for, unless that is reserved.
+    #[inline]
+    pub fn of(frame_type: u8) -> Option<Self> {
+        Some(match frame_type {
+            0..64 | 251 => Self::Same { extended: frame_type == 251 },
+            64..128 | 247 => Self::OneItem { extended: frame_type == 247 },
+            128..247 => return None,
+            248..251 => Self::Chop(251 - frame_type),
+            252..255 => Self::Append(frame_type - 251),
+            255 => Self::Full,
+        })
+    }
+}
+
 /// A `verification_type_info`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the variants are the specification's names")]
@@ -38,6 +53,19 @@ pub enum Item {
     UninitializedThis,
     Object(PoolIndex),
     Uninitialized(Pc),
+}
+
+impl Item {
+    /// The item that a tag stands for, unless it is undefined. One that has an operand gets it from `operand`.
+    #[inline]
+    pub fn of<E>(tag: u8, operand: impl FnOnce() -> Result<u16, E>) -> Result<Option<Self>, E> {
+        use Item::*;
+        Ok(match tag {
+            7 => Some(Object(PoolIndex(operand()?))),
+            8 => Some(Uninitialized(operand()?)),
+            _ => [Top, Integer, Float, Double, Long, Null, UninitializedThis].get(usize::from(tag)).copied(),
+        })
+    }
 }
 
 /// Why a table cannot be read. It is displayed in HotSpot's words.
@@ -101,14 +129,7 @@ impl<'a> Entries<'a> {
     pub fn frame(&mut self) -> Result<(u32, FrameKind), TableError> {
         let tag = self.byte()?;
         let offset = if tag < 128 { u16::from(tag % 64) } else { self.count()? };
-        let kind = match tag {
-            0..64 | 251 => FrameKind::Same { extended: tag == 251 },
-            64..128 | 247 => FrameKind::OneItem { extended: tag == 247 },
-            128..247 => return Err(TableError::ReservedFrame),
-            248..251 => FrameKind::Chop(251 - tag),
-            252..255 => FrameKind::Append(tag - 251),
-            255 => FrameKind::Full,
-        };
+        let kind = FrameKind::of(tag).ok_or(TableError::ReservedFrame)?;
         let pc = self.base.saturating_add(offset.into());
         self.base = pc.saturating_add(1);
         Ok((pc, kind))
@@ -117,14 +138,6 @@ impl<'a> Entries<'a> {
     /// Reads one type.
     #[inline]
     pub fn item(&mut self) -> Result<Item, TableError> {
-        use Item::*;
-        match self.byte()? {
-            7 => Ok(Object(PoolIndex(self.count()?))),
-            8 => Ok(Uninitialized(self.count()?)),
-            tag => {
-                let simple = [Top, Integer, Float, Double, Long, Null, UninitializedThis];
-                simple.get(usize::from(tag)).copied().ok_or(TableError::UnknownItem)
-            }
-        }
+        Item::of(self.byte()?, || self.count())?.ok_or(TableError::UnknownItem)
     }
 }

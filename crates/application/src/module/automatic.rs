@@ -79,7 +79,5 @@ fn split_version(stem: &str) -> (&str, Option<&str>) {
 }
 
 fn is_identifier(word: &str) -> bool {
-    word.starts_with(|c: char| !c.is_numeric())
-        && word.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
-        && !RESERVED.split(' ').any(|reserved| reserved == word)
+    tenon_classfile::is_identifier(word) && !RESERVED.split(' ').any(|reserved| reserved == word)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io;
 
 use libdeflater::Decompressor;
+use tenon_classfile::Tag;
 
 use super::index::{Index, word};
 use crate::error::{malformed, within_limit};
@@ -14,7 +15,6 @@ const HEADER_LEN: usize = 29;
 /// `jlink` applies each of its two compressors at most once.
 const MAX_LAYERS: usize = 2;
 
-const UTF8: u8 = 1;
 const SHARED_STRING: u8 = 23;
 const SHARED_DESCRIPTOR: u8 = 25;
 
@@ -58,22 +58,15 @@ fn unshare_strings(index: Index, mut data: &[u8]) -> Option<Vec<u8>> {
         };
         let mut slots = 1;
         if let Some(text) = shared {
-            out.push(UTF8);
+            out.push(Tag::Utf8 as u8);
             out.extend(u16::try_from(text.len()).ok()?.to_be_bytes());
             out.extend_from_slice(&text);
         } else {
-            // The sizes of JVMS 4.4.
-            let len = match tag {
-                UTF8 => 2 + usize::from(u16::from_be_bytes(*data.first_chunk()?)),
-                7 | 8 | 16 | 19 | 20 => 2,
-                15 => 3,
-                3 | 4 | 9..=12 | 17 | 18 => 4,
-                5 | 6 => 8,
-                _ => return None,
-            };
-            slots += u16::from(matches!(tag, 5 | 6));
+            let kind = Tag::from_number(tag)?;
+            let text = if kind == Tag::Utf8 { u16::from_be_bytes(*data.first_chunk()?) } else { 0 };
+            slots = kind.slots();
             out.push(tag);
-            out.extend_from_slice(data.split_off(..len)?);
+            out.extend_from_slice(data.split_off(..kind.size() + usize::from(text))?);
         }
         within_limit(out.len() as u64).ok()?;
         remaining = remaining.saturating_sub(slots);

@@ -9,8 +9,6 @@ mod proportion;
 mod record;
 mod window;
 
-pub use file::close_idle_files;
-pub use record::Modified;
 use std::cell::RefCell;
 use std::io;
 use std::path::Path;
@@ -18,8 +16,10 @@ use std::sync::Arc;
 
 use libdeflater::Decompressor;
 
+pub use self::file::close_idle_files;
 pub(crate) use self::file::open_file;
 use self::proportion::{ALLOWANCE, Tally};
+pub use self::record::Modified;
 pub(crate) use self::record::Record;
 use self::window::Window;
 use crate::error::{changed, malformed, within_limit};

@@ -9,6 +9,9 @@ const MAX_RATIO: u64 = 50;
 /// What a file may hold beyond that.
 pub(super) const ALLOWANCE: u64 = 64 << 20;
 
+/// How the archives that may be opened within another are named.
+const NESTED: [&[u8; 4]; 3] = [b".jar", b".war", b".zip"];
+
 /// Adds up the entries that Tenon may read. Other resources are never inflated, so they may be of any size.
 #[derive(Default)]
 pub(super) struct Tally {
@@ -18,7 +21,7 @@ pub(super) struct Tally {
 
 impl Tally {
     pub(super) fn add(&mut self, name: &[u8], size: u64) {
-        let is_jar = name.last_chunk::<4>().is_some_and(|end| end.eq_ignore_ascii_case(b".jar"));
+        let is_jar = name.last_chunk::<4>().is_some_and(|end| NESTED.iter().any(|it| end.eq_ignore_ascii_case(*it)));
         let is_metadata = || name.first_chunk::<9>().is_some_and(|start| start.eq_ignore_ascii_case(b"META-INF/"));
         if name.ends_with(b".class") || is_jar || is_metadata() {
             self.inflated = self.inflated.saturating_add(size);

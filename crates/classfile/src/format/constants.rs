@@ -109,18 +109,14 @@ impl Parser<'_> {
     }
 
     fn rare_entry(&mut self, number: u8, index: PoolIndex, count: u16) -> Result<(Tag, u16, u32)> {
-        let (tag, since) = match number {
-            3 => (Tag::Integer, 0),
-            4 => (Tag::Float, 0),
-            5 => (Tag::Long, 0),
-            6 => (Tag::Double, 0),
-            15 => (Tag::MethodHandle, 51),
-            16 => (Tag::MethodType, 51),
-            17 => (Tag::Dynamic, 55),
-            18 => (Tag::InvokeDynamic, 51),
-            19 if self.major() >= 53 => (Tag::Module, 53),
-            20 if self.major() >= 53 => (Tag::Package, 53),
-            _ => return Err(self.refuse(format_args!("Unknown constant tag {number} in class file"))),
+        let is_known = |tag: &Tag| !matches!(tag, Tag::Module | Tag::Package) || self.major() >= 53;
+        let Some(tag) = Tag::from_number(number).filter(is_known) else {
+            return Err(self.refuse(format_args!("Unknown constant tag {number} in class file")));
+        };
+        let since = match tag {
+            Tag::MethodHandle | Tag::MethodType | Tag::InvokeDynamic => 51,
+            Tag::Dynamic => 55,
+            _ => 0,
         };
         require!(
             self,

@@ -2,6 +2,8 @@
 
 use wide::i8x16;
 
+use crate::{is_identifier_part, is_identifier_start};
+
 /// A text of the constant pool. It keeps the rest of the file in view, so that whole vectors can be read past its end.
 #[derive(Clone, Copy)]
 pub(super) struct Text<'a> {
@@ -202,7 +204,7 @@ fn identifier_end(bytes: &[u8], slashes: bool) -> Option<usize> {
         let fits = match rest[0] {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => true,
             b'0'..=b'9' => !is_first,
-            0x80.. => is_identifier_character(unit, is_first),
+            0x80.. => char::from_u32(unit).is_some_and(if is_first { is_identifier_start } else { is_identifier_part }),
             _ => is_slash,
         };
         if !fits {
@@ -211,19 +213,6 @@ fn identifier_end(bytes: &[u8], slashes: bool) -> Option<usize> {
         (rest, after_slash) = (next, is_slash);
     }
     Some(bytes.len() - rest.len()).filter(|&length| length > 0)
-}
-
-/// `Character.isJavaIdentifierStart` or `isJavaIdentifierPart`.
-fn is_identifier_character(unit: u32, is_first: bool) -> bool {
-    use unicode_general_category::{GeneralCategory::*, get_general_category};
-    let Some(character) = char::from_u32(unit) else { return false };
-    match get_general_category(character) {
-        UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter => true,
-        LetterNumber | CurrencySymbol | ConnectorPunctuation => true,
-        DecimalNumber | SpacingMark | NonspacingMark | Format => !is_first,
-        Control => !is_first && !matches!(unit, 0x09..=0x0d | 0x1c..=0x1f),
-        _ => false,
-    }
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ impl Listing<'_> {
     pub(super) fn entry(&mut self, index: PoolIndex) {
         let tag = self.pool.tag(index);
         let is_unknown = matches!(tag, Tag::Module | Tag::Package) && self.options.follows_class_file_api();
-        self.page.padded(19, if is_unknown { "Unknown" } else { names(tag).0 });
+        self.page.padded(19, if is_unknown { "Unknown" } else { tag.name() });
         let (first, second) = self.pool.operands(index);
         let (before, between) = match tag {
             Tag::Utf8 | Tag::Integer | Tag::Float | Tag::Long | Tag::Double => return self.value(index),
@@ -91,7 +91,7 @@ impl Listing<'_> {
     pub(super) fn kind_and_value(&mut self, index: PoolIndex) {
         let tag = self.pool.tag(index);
         if tag != Tag::Unusable {
-            self.page.word(names(tag).1);
+            self.page.word(comment_name(tag));
             self.page.word(" ");
         }
         let (class, name_and_type) = self.pool.operands(index);
@@ -100,28 +100,18 @@ impl Listing<'_> {
     }
 }
 
-/// A kind's name in the pool's listing, and in comments.
-fn names(tag: Tag) -> (&'static str, &'static str) {
-    let same = |name| (name, name);
+/// A kind's name in comments.
+fn comment_name(tag: Tag) -> &'static str {
     match tag {
-        Tag::Unusable => same(""),
-        Tag::Utf8 => same("Utf8"),
-        Tag::Integer => ("Integer", "int"),
-        Tag::Float => ("Float", "float"),
-        Tag::Long => ("Long", "long"),
-        Tag::Double => ("Double", "double"),
-        Tag::Class => ("Class", "class"),
-        Tag::String => same("String"),
-        Tag::Fieldref => ("Fieldref", "Field"),
-        Tag::Methodref => ("Methodref", "Method"),
-        Tag::InterfaceMethodref => ("InterfaceMethodref", "InterfaceMethod"),
-        Tag::NameAndType => same("NameAndType"),
-        Tag::MethodHandle => same("MethodHandle"),
-        Tag::MethodType => same("MethodType"),
-        Tag::Dynamic => same("Dynamic"),
-        Tag::InvokeDynamic => same("InvokeDynamic"),
-        Tag::Module => same("Module"),
-        Tag::Package => same("Package"),
+        Tag::Integer => "int",
+        Tag::Float => "float",
+        Tag::Long => "long",
+        Tag::Double => "double",
+        Tag::Class => "class",
+        Tag::Fieldref => "Field",
+        Tag::Methodref => "Method",
+        Tag::InterfaceMethodref => "InterfaceMethod",
+        _ => tag.name(),
     }
 }
 

@@ -26,7 +26,7 @@ mod signature;
 mod spelling;
 
 use sha2::{Digest, Sha256};
-use tenon_classfile::{Attributes, ClassFile, ClassFlags, Constant, FormatError, Instruction, Pool, PoolIndex, Reader};
+use tenon_classfile::{Attributes, ClassFile, ClassFlags, FormatError, Instruction, Pool, PoolIndex, Reader, Tag};
 
 use crate::flags::Holder;
 use crate::{Located, Options};
@@ -153,14 +153,9 @@ impl<'a> Listing<'a> {
 
     /// The flags as the file has them, which is more than the JVM keeps. They follow the constant pool.
     fn class_flags(&self) -> u16 {
-        let size = |index| match self.pool.get(index) {
-            Constant::Unusable => 0,
-            Constant::Utf8(bytes) => 3 + bytes.len(),
-            Constant::Long(_) | Constant::Double(_) => 9,
-            Constant::MethodHandle { .. } => 4,
-            Constant::Class { .. } | Constant::String { .. } | Constant::MethodType { .. } => 3,
-            Constant::Module { .. } | Constant::Package { .. } => 3,
-            _ => 5,
+        let size = |index| match self.pool.tag(index) {
+            Tag::Unusable => 0,
+            tag => 1 + tag.size() + self.pool.utf8(index).len(),
         };
         self.flags_at(10 + self.pool.indexes().map(size).sum::<usize>())
     }

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use tenon_archive::{is_identifier_part, is_identifier_start};
-use tenon_classfile::utf16;
+use tenon_classfile::{is_identifier, utf16};
 
 /// The text itself. Java's encoders write half a surrogate pair as `?`.
 pub(super) fn plain(bytes: &[u8]) -> Cow<'_, str> {
@@ -80,7 +79,6 @@ pub(super) fn name(bytes: &[u8]) -> Cow<'_, str> {
         let rest = bytes.iter().zip(&bytes[1..]);
         starts(bytes[0]) & rest.fold(true, |ok, (&a, &b)| ok & (starts(b) | (a != b'/') & matches!(b, b'/'..=b'9')))
     };
-    let is_identifier = |part: &str| part.starts_with(is_identifier_start) && part.chars().all(is_identifier_part);
     if !text.is_empty() && (is_simple() || text.split_terminator('/').all(is_identifier)) {
         return text;
     }

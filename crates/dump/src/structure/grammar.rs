@@ -1,5 +1,8 @@
 //! The structures of JVMS chapter 4, and of the attributes that the JDK adds, under their own names.
 
+use std::convert::Infallible;
+
+use tenon_classfile::stack_map::{self, FrameKind};
 use tenon_classfile::{PoolIndex, Tag};
 
 use super::Item::{self, Flags, Index, Table, U1, U2, U4, Variable};
@@ -28,41 +31,31 @@ pub(super) const CLASS_FILE: &[Item] = &[
 fn constant_pool(walk: &mut Walk<'_>) -> Result {
     let count = walk.item(&U2("constant_pool_count"))?;
     walk.table("constant_pool", 1..count as usize, |walk, index| {
-        let tag = walk.union("tag", constant)?;
-        let is = |kinds: [Tag; 2]| kinds.iter().any(|&kind| kind as u8 == tag);
-        let slots = 1 + usize::from(is([Tag::Long, Tag::Double]));
-        let size = match tag == Tag::Utf8 as u8 {
-            true => walk.item(&U2("length"))? as usize,
-            false if slots == 2 || is([Tag::Integer, Tag::Float]) => 4 * slots,
-            false => return Ok(1),
+        let tag = Tag::from_number(walk.union("tag", constant)?).unwrap_or_default();
+        let size = match tag {
+            Tag::Utf8 => walk.item(&U2("length"))? as usize,
+            Tag::Integer | Tag::Float | Tag::Long | Tag::Double => tag.size(),
+            _ => return Ok(1),
         };
-        walk.leaf("bytes", size, |_| Value::Constant(PoolIndex(index as u16))).map(|_| slots)
+        walk.leaf("bytes", size, |_| Value::Constant(PoolIndex(index as u16))).map(|_| tag.slots().into())
     })
 }
 
-fn constant(tag: u8) -> Form {
-    const MEMBER: &[Item] = &[Index("class_index"), Index("name_and_type_index")];
-    const DYNAMIC: &[Item] = &[U2("bootstrap_method_attr_index"), Index("name_and_type_index")];
-    Some(match tag {
-        1 => ("Utf8", &[]),
-        3 => ("Integer", &[]),
-        4 => ("Float", &[]),
-        5 => ("Long", &[]),
-        6 => ("Double", &[]),
-        7 => ("Class", &[NAME]),
-        8 => ("String", &[Index("string_index")]),
-        9 => ("Fieldref", MEMBER),
-        10 => ("Methodref", MEMBER),
-        11 => ("InterfaceMethodref", MEMBER),
-        12 => ("NameAndType", &[NAME, DESCRIPTOR]),
-        15 => ("MethodHandle", &[U1("reference_kind"), Index("reference_index")]),
-        16 => ("MethodType", &[DESCRIPTOR]),
-        17 => ("Dynamic", DYNAMIC),
-        18 => ("InvokeDynamic", DYNAMIC),
-        19 => ("Module", &[NAME]),
-        20 => ("Package", &[NAME]),
-        _ => return None,
-    })
+fn constant(number: u8) -> Form {
+    let tag = Tag::from_number(number)?;
+    let items: &[Item] = match tag {
+        Tag::Unusable | Tag::Utf8 | Tag::Integer | Tag::Float | Tag::Long | Tag::Double => &[],
+        Tag::Class | Tag::Module | Tag::Package => &[NAME],
+        Tag::String => &[Index("string_index")],
+        Tag::Fieldref | Tag::Methodref | Tag::InterfaceMethodref => {
+            &[Index("class_index"), Index("name_and_type_index")]
+        }
+        Tag::NameAndType => &[NAME, DESCRIPTOR],
+        Tag::MethodHandle => &[U1("reference_kind"), Index("reference_index")],
+        Tag::MethodType => &[DESCRIPTOR],
+        Tag::Dynamic | Tag::InvokeDynamic => &[U2("bootstrap_method_attr_index"), Index("name_and_type_index")],
+    };
+    Some((tag.name(), items))
 }
 
 fn attribute(walk: &mut Walk<'_>) -> Result {
@@ -200,33 +193,40 @@ pub(crate) const OLD_FRAME: &[Item] = &[U2("offset"), LOCALS, STACK];
 
 /// JVMS 4.7.4.
 pub(crate) const STACK_MAP_FRAME: &[Item] = &[Variable(|walk| {
-    let (name, count) = match walk.union("frame_type", frame)? {
-        64..=127 | 247 => ("stack", 1),
-        kind @ 252..=254 => ("locals", kind - 251),
+    let (name, count) = match FrameKind::of(walk.union("frame_type", frame)?) {
+        Some(FrameKind::OneItem { .. }) => ("stack", 1),
+        Some(FrameKind::Append(count)) => ("locals", count),
         _ => return Ok(()),
     };
     walk.table(name, 0..count.into(), |walk, _| walk.items(TYPES).map(|()| 1))
 })];
 
-fn frame(kind: u8) -> Form {
+fn frame(frame_type: u8) -> Form {
     const DELTA: Item = U2("offset_delta");
-    Some(match kind {
-        0..=63 => ("same", &[]),
-        64..=127 => ("same_locals_1_stack_item", &[]),
-        128..=246 => return None,
-        247 => ("same_locals_1_stack_item_frame_extended", &[DELTA]),
-        248..=250 => ("chop", &[DELTA]),
-        251 => ("same_frame_extended", &[DELTA]),
-        252..=254 => ("append", &[DELTA]),
-        255 => ("full_frame", &[DELTA, LOCALS, STACK]),
+    Some(match FrameKind::of(frame_type)? {
+        FrameKind::Same { extended: false } => ("same", &[]),
+        FrameKind::Same { extended: true } => ("same_frame_extended", &[DELTA]),
+        FrameKind::OneItem { extended: false } => ("same_locals_1_stack_item", &[]),
+        FrameKind::OneItem { extended: true } => ("same_locals_1_stack_item_frame_extended", &[DELTA]),
+        FrameKind::Chop(_) => ("chop", &[DELTA]),
+        FrameKind::Append(_) => ("append", &[DELTA]),
+        FrameKind::Full => ("full_frame", &[DELTA, LOCALS, STACK]),
     })
 }
 
 fn verification_type(tag: u8) -> Form {
-    Some(match tag {
-        7 => ("class", &[Index("cpool_index")]),
-        8 => ("uninitialized", &[U2("offset")]),
-        _ => (*["top", "int", "float", "double", "long", "null", "this"].get(usize::from(tag))?, &[]),
+    use stack_map::Item::*;
+    let Ok(item) = stack_map::Item::of(tag, || Ok::<_, Infallible>(0));
+    Some(match item? {
+        Top => ("top", &[]),
+        Integer => ("int", &[]),
+        Float => ("float", &[]),
+        Double => ("double", &[]),
+        Long => ("long", &[]),
+        Null => ("null", &[]),
+        UninitializedThis => ("this", &[]),
+        Object(_) => ("class", &[Index("cpool_index")]),
+        Uninitialized(_) => ("uninitialized", &[U2("offset")]),
     })
 }
 

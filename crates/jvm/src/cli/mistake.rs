@@ -38,9 +38,8 @@ pub(super) fn explain(mut error: clap::Error, arguments: &[OsString]) -> clap::E
 /// Whether an argument that should name a file looks like the name of a class instead.
 pub(super) fn is_class_name(path: &Path) -> bool {
     let Some(word) = path.to_str() else { return false };
-    let is_identifier = |part: &str| !part.is_empty() && part.chars().all(tenon_archive::is_identifier_part);
     let starts_with_capital = word.rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
-    starts_with_capital && word.split('.').all(is_identifier) && path.symlink_metadata().is_err()
+    starts_with_capital && word.split('.').all(tenon_classfile::is_identifier) && path.symlink_metadata().is_err()
 }
 
 /// Parses a number, and on failure says what it should have been.
