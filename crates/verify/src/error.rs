@@ -27,6 +27,8 @@ pub enum VerifyErrorKind {
     Verify,
     /// `ClassFormatError`: a table of the `Code` attribute does not fit the code.
     ClassFormat,
+    /// `LinkageError`: the code verifies, but HotSpot cannot tell where it keeps references.
+    Linkage,
 }
 
 /// A fault in a method's bytecode.

@@ -23,6 +23,8 @@ pub(crate) enum Cause {
     BrokenTable,
     /// Type inference refused the code or its exception table.
     Inference,
+    /// Dead code has no map of references.
+    OopMap,
     /// The class takes more work than is allowed.
     TooComplex,
     /// A class did not load.
@@ -61,8 +63,11 @@ impl Fault {
     #[cold]
     pub fn new(cause: Cause, text: impl ToString) -> Box<Self> {
         let (text, classes) = (text.to_string(), Vec::new());
-        let is_format = matches!(cause, Cause::Misfit | Cause::BrokenTable);
-        let kind = if is_format { VerifyErrorKind::ClassFormat } else { VerifyErrorKind::Verify };
+        let kind = match cause {
+            Cause::Misfit | Cause::BrokenTable => VerifyErrorKind::ClassFormat,
+            Cause::OopMap => VerifyErrorKind::Linkage,
+            _ => VerifyErrorKind::Verify,
+        };
         Box::new(Self {
             cause,
             kind,
@@ -124,6 +129,7 @@ impl Fault {
         let mut message = self.text.clone();
         match self.cause {
             Cause::BrokenTable | Cause::NotLoaded => {}
+            Cause::OopMap => _ = write!(message, " in method {name}"),
             Cause::Misfit | Cause::TooComplex => {
                 let types = MethodType(signature.descriptor);
                 let (result, class, parameters) =

@@ -12,6 +12,7 @@ mod hierarchy;
 mod inference;
 mod listing;
 mod names;
+mod oop_map;
 mod operands;
 mod types;
 
@@ -33,6 +34,14 @@ pub struct Verifier {
 
 /// The frame before each instruction of a method.
 type Trace = Vec<(Pc, FrameView)>;
+
+/// One method to verify.
+struct Body<'m, 'a> {
+    env: &'m mut Environment<'a>,
+    method: &'m MethodInfo,
+    code: &'m Code<'a>,
+    trace: Option<&'m mut Trace>,
+}
 
 impl Verifier {
     /// Verifies every method of `file`, as the HotSpot of Java `release` does.
@@ -90,37 +99,42 @@ impl Verifier {
 
         let mut first_fault = None;
         if env.major >= 50 {
-            let checked = each_body(file, methods.clone(), |method, code| {
-                checking::check(env, &mut self.checking, method, code, trace.as_deref_mut())
-            });
-            match checked {
+            match each_body(env, methods.clone(), trace.as_deref_mut(), |body| {
+                checking::check(body, &mut self.checking)
+            }) {
                 Err(fault) if env.major == 50 && matches!(fault.cause, Cause::Checking | Cause::Misfit) => {
                     first_fault = Some(fault)
                 }
-                _ => return checked,
+                checked => return checked,
             }
         }
-        let inferred = each_body(file, methods.rev(), |method, code| {
-            inference::infer(env, &mut self.inference, method, code, trace.as_deref_mut())
+        let mut has_dead_call = false;
+        let inferred = each_body(env, methods.clone().rev(), trace, |body| {
+            inference::infer(body, &mut self.inference).map(|()| has_dead_call |= self.inference.has_dead_call())
         });
         // When both refuse, HotSpot throws the error that inference chose, with the message from type checking.
         inferred.map_err(|fault| match (first_fault, fault.cause) {
             (Some(first), Cause::Inference) => Box::new(Fault { kind: fault.kind, ..*first }),
             _ => fault,
-        })
+        })?;
+        if has_dead_call { each_body(env, methods.rev(), None, oop_map::analyse) } else { Ok(()) }
     }
 }
 
 #[inline]
 fn each_body<'a>(
-    file: &'a ClassFile,
+    env: &mut Environment<'a>,
     positions: impl Iterator<Item = u16>,
-    mut verify: impl FnMut(&MethodInfo, &Code<'a>) -> Checked,
+    mut trace: Option<&mut Trace>,
+    mut verify: impl FnMut(Body<'_, 'a>) -> Checked,
 ) -> Checked {
+    let file = env.file;
     for position in positions {
         let method = &file.methods()[usize::from(position)];
         if let Some(code) = &file.code(method) {
-            verify(method, code).map_err(|fault| Box::new(Fault { method: position, ..*fault }))?;
+            let verdict =
+                env.start_method().and_then(|()| verify(Body { env, method, code, trace: trace.as_deref_mut() }));
+            verdict.map_err(|fault| Box::new(Fault { method: position, ..*fault }))?;
         }
     }
     Ok(())

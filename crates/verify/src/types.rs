@@ -89,6 +89,17 @@ impl Type {
         }
     }
 
+    /// The kind of a value of this type.
+    pub const fn kind(self) -> Kind {
+        match self {
+            Self::INT => Kind::Int,
+            Self::LONG => Kind::Long,
+            Self::FLOAT => Kind::Float,
+            Self::DOUBLE => Kind::Double,
+            _ => Kind::Reference,
+        }
+    }
+
     /// The primitive element type that a descriptor's letter stands for.
     pub fn of_letter(letter: u8) -> Option<Self> {
         LETTERS.iter().find(|entry| entry.0 == letter).map(|entry| entry.1)

@@ -71,7 +71,7 @@ fn damaged_classes_cause_no_panic_and_leave_no_trace_in_the_verifier() {
     let (mut rng, mut used) = (Rng::with_seed(1), Verifier::default());
     let (mut accepted, mut rejected) = (0, 0);
     for _ in 0..4000 {
-        let original = random::class("A", &mut rng).bytes();
+        let original = [random::class, random::dead_code][usize::from(rng.u8(..8) == 0)]("A", &mut rng).bytes();
         for _ in 0..25 {
             let mut bytes = original.clone();
             let start = if rng.bool() { 0 } else { bytes.len() * 2 / 3 };

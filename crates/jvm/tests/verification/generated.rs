@@ -7,6 +7,7 @@ use memchr::memmem;
 
 use crate::project::JDK;
 use crate::referee::{Verdicts, first_line, judge};
+use crate::support::assembler::Class;
 use crate::support::random;
 
 fn setting(name: &str) -> u64 {
@@ -28,9 +29,18 @@ fn assert_mixed(verdicts: &BTreeMap<String, Verdicts>) {
 
 #[test]
 fn random_methods_get_hotspots_whole_message() {
+    compare_random(6000, random::class);
+}
+
+#[test]
+fn dead_code_after_a_jsr_gets_hotspots_verdict() {
+    compare_random(2000, random::dead_code);
+}
+
+fn compare_random(count: u64, class: fn(&str, &mut Rng) -> Class) {
     let mut rng = Rng::with_seed(setting("TENON_SEED"));
-    let names = (0..6000 * setting("TENON_SCALE")).map(|number| format!("C{number}"));
-    let verdicts = judge(names.map(|name| (name.clone(), random::class(&name, &mut rng).bytes())));
+    let names = (0..count * setting("TENON_SCALE")).map(|number| format!("C{number}"));
+    let verdicts = judge(names.map(|name| (name.clone(), class(&name, &mut rng).bytes())));
     assert_mixed(&verdicts);
     assert_at_most(0, &verdicts, |it| (it.hotspot == "ok") != (it.tenon == "ok"));
     assert_at_most(0, &verdicts, |it| first_line(&it.hotspot) != first_line(&it.tenon));

@@ -189,6 +189,7 @@ impl Fault {
             TooDeep => "java.lang.StackOverflowError",
             Duplicate { .. } | ConstraintOnLoad { .. } | Constraint { .. } => "java.lang.LinkageError",
             Verify { error, .. } if error.kind == VerifyErrorKind::ClassFormat => "java.lang.ClassFormatError",
+            Verify { error, .. } if error.kind == VerifyErrorKind::Linkage => "java.lang.LinkageError",
             Verify { .. } => "java.lang.VerifyError",
             NotInstantiable(_) => "java.lang.InstantiationError",
             NoSuchField { .. } => "java.lang.NoSuchFieldError",

@@ -9,12 +9,12 @@ mod layout;
 mod members;
 mod stack_map;
 
-use tenon_classfile::{Code, MethodInfo, Pc, PoolIndex};
+use tenon_classfile::{Code, Pc, PoolIndex};
 
 use crate::environment::Environment;
 use crate::fault::Checked;
 use crate::types::Type;
-use crate::{FrameView, Trace};
+use crate::{Body, FrameView, Trace};
 use handlers::Catch;
 use layout::Mark;
 use stack_map::StackMap;
@@ -56,14 +56,7 @@ struct Checker<'m, 'a> {
 }
 
 /// Checks one method.
-pub(crate) fn check<'a>(
-    env: &mut Environment<'a>,
-    buffers: &mut Buffers,
-    method: &MethodInfo,
-    code: &Code<'a>,
-    trace: Option<&mut Trace>,
-) -> Checked {
-    env.start_method()?;
+pub(crate) fn check(Body { env, method, code, trace }: Body<'_, '_>, buffers: &mut Buffers) -> Checked {
     let Buffers { locals, stack, marks, map, catches } = buffers;
     locals.clear();
     let result = env.arguments(method, locals);

@@ -12,12 +12,12 @@ mod subroutines;
 
 use std::fmt::Display;
 
-use tenon_classfile::{Code, MethodInfo};
+use tenon_classfile::Code;
 
 use crate::environment::Environment;
 use crate::fault::{Cause, Checked, Fault};
 use crate::types::Type;
-use crate::{FrameView, Trace};
+use crate::{Body, FrameView, Trace};
 use decoding::{Catch, Step};
 use state::{Frame, Locals, Store};
 
@@ -34,6 +34,13 @@ pub(crate) struct Buffers {
     changed: Vec<u64>,
     store: Store,
     operands: Vec<Type>,
+}
+
+impl Buffers {
+    /// Whether the last method has a `jsr` that is never reached, to a subroutine that returns to others.
+    pub(crate) fn has_dead_call(&self) -> bool {
+        self.steps.iter().zip(&self.frames).any(|(step, frame)| frame.is_none() && step.returned_by.is_some())
+    }
 }
 
 struct Inferrer<'m, 'a> {
@@ -64,14 +71,7 @@ fn require(condition: bool, text: &str) -> Checked {
 }
 
 /// Verifies one method.
-pub(crate) fn infer<'a>(
-    env: &mut Environment<'a>,
-    buffers: &mut Buffers,
-    method: &MethodInfo,
-    code: &Code<'a>,
-    trace: Option<&mut Trace>,
-) -> Checked {
-    env.start_method()?;
+pub(crate) fn infer(Body { env, method, code, trace }: Body<'_, '_>, buffers: &mut Buffers) -> Checked {
     let Buffers { steps, numbers, catches, frames, changed, store, operands } = buffers;
     store.clear();
     frames.clear();
@@ -97,7 +97,6 @@ impl Inferrer<'_, '_> {
         let mut from = 0;
         while let Some(number) = self.next_changed(from).or_else(|| self.next_changed(0)) {
             self.env.spend(8 + if number < from { self.changed.len() } else { 0 })?;
-
             // For the values that it pushes: seldom more than one, in a node the size of three slots.
             self.env.keep(4)?;
             self.changed[number / 64] &= !(1 << (number % 64));

@@ -106,6 +106,24 @@ pub fn class(name: &str, rng: &mut Rng) -> Class {
     Class::new(name, version).extends(PARENT).field(0, "own", "I").method(1, &signature, &code.join(","))
 }
 
+/// A class whose one method has anything at all after a `jsr` that is never reached, but whose subroutine returns.
+pub fn dead_code(name: &str, rng: &mut Rng) -> Class {
+    let mut writer = Writer { rng, name, blocks: 3 };
+    let mut dead = || {
+        let options = "nop|nop|PRODUCER|ANY|astore 4|jsr s0|goto again|ldc_w SELF|lconst_0,lconst_0,lconst_0";
+        let statements = (0..writer.rng.usize(1..3))
+            .map(|_| if writer.rng.u8(..3) == 0 { writer.pick(options).into() } else { writer.statement(false) });
+        statements.collect::<Vec<_>>().join(",")
+    };
+    let (first, second, caught) = (dead(), dead(), dead());
+    let way_in = writer.pick("jsr s1|jsr s1|return|return,.catch b1 end start");
+    let code = format!(
+        "jsr s0,b0:,nop,{way_in},start:,jsr s0,b1:,{first},b2:,{second},return,end:,.catch b1 end end,pop,{caught},\
+        return,s0:,astore 4,again:,ret 4,s1:,astore 5,return"
+    );
+    Class::new(name, 49).extends(PARENT).field(0, "own", "I").method(1, "m()V", &writer.expand(&code))
+}
+
 /// Changes one byte: by a little, or to anything.
 pub fn mutate(bytes: &mut [u8], rng: &mut Rng) {
     let byte = &mut bytes[rng.usize(..bytes.len())];
