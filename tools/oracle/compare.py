@@ -88,7 +88,7 @@ def make_mutants(jars: Sequence[Path], seed: int, count: int) -> Path:
     command = [sys.executable, str(HERE / "mutants.py"), "--seed", str(seed), "--count", str(count)]
     return (
         cached(
-            [HERE / "mutants.py", *jars],
+            [*sorted(HERE.glob("mutant*.py")), HERE / "mutations.py", HERE / "original.py", *jars],
             (seed, count),
             lambda out: subprocess.run([*command, "--out", out / "mutants.jar", *jars], check=True),
         )
