@@ -95,6 +95,11 @@ def test_maven(folder: Path) -> None:
     shutil.rmtree(folder / "target")
     expect(folder, verify, False, ERROR, origin, loser)
 
+    write_project(folder, [DATABIND])
+    for part in ("src", "target"):
+        shutil.rmtree(folder / part)
+    expect(folder, verify, True, "no code to check")
+
 
 def test_gradle(folder: Path) -> None:
     write(folder / "src/main/java/shop/Main.java", MAIN)

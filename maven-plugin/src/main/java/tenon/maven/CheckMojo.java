@@ -73,8 +73,8 @@ public class CheckMojo extends AbstractMojo {
 
     @Override
     public void execute() throws MojoExecutionException, MojoFailureException {
-        if (skip || project.getPackaging().equals("pom")) {
-            getLog().info(skip ? "Skipping the check" : "A project of packaging pom has nothing to check");
+        if (skip || hasNoCode()) {
+            getLog().info(skip ? "Skipping the check" : "This project has no code to check");
             return;
         }
         try {
@@ -92,10 +92,21 @@ public class CheckMojo extends AbstractMojo {
         }
     }
 
-    private List<String> allArguments(Path origins) throws MojoExecutionException {
+    /** Whether the project is an archive that holds its own dependencies, and has been made. */
+    private boolean isDeployable() {
         File packaged = project.getArtifact().getFile();
-        boolean isWar = project.getPackaging().equals("war") && packaged != null && packaged.isFile();
-        File own = isWar ? packaged : new File(project.getBuild().getOutputDirectory());
+        return List.of("war", "ear").contains(project.getPackaging()) && packaged != null && packaged.isFile();
+    }
+
+    /** Whether the project is a parent, or is a jar that was packaged with nothing in it to gather dependencies. */
+    private boolean hasNoCode() {
+        boolean isEmpty = project.getArtifact().getFile() != null
+                && !new File(project.getBuild().getOutputDirectory()).exists();
+        return project.getPackaging().equals("pom") || isEmpty && !isDeployable();
+    }
+
+    private List<String> allArguments(Path origins) throws MojoExecutionException {
+        File own = isDeployable() ? project.getArtifact().getFile() : new File(project.getBuild().getOutputDirectory());
         if (!own.exists()) {
             throw new MojoExecutionException(own + " does not exist. Compile first, as in: mvn compile tenon:check");
         }
@@ -109,7 +120,7 @@ public class CheckMojo extends AbstractMojo {
             }
             if (List.of(Artifact.SCOPE_PROVIDED, Artifact.SCOPE_SYSTEM).contains(artifact.getScope())) {
                 all.addAll(List.of("--provided", artifact.getFile().getPath()));
-            } else if (!isWar) {
+            } else if (!isDeployable()) {
                 classPath.add(artifact.getFile().getPath());
             }
         }
