@@ -11,10 +11,10 @@ import os
 import re
 import subprocess
 import sys
-import time
 import zipfile
 from pathlib import Path
 
+from bench import time_once, warm_up
 from workspace import CORPORA, QUICK_START, Command, argument_parser, find_jdk, find_tenon, jdk_version
 
 ENVIRONMENT = {**os.environ, "LC_ALL": "C.UTF-8"}
@@ -72,14 +72,8 @@ def compare(jdk: Path, tenon: Path, flags: list[str], target: str, sample: int, 
 
 def best_time(command: Command) -> tuple[float, float]:
     """The least wall time and the least CPU time of five runs."""
-    runs = []
-    for _ in range(5):
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit(f"{command[0]} failed")
-        runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime))
+    warm_up(str(command[0]), command)
+    runs = [time_once(command) for _ in range(5)]
     return min(wall for wall, _ in runs), min(cpu for _, cpu in runs)
 
 

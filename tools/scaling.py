@@ -1,92 +1,101 @@
 #!/usr/bin/env python3
-"""Prints how the time and memory of `tenon check` grow with the number of jars.
+"""Prints how the CPU time and the memory of each command grow with its input, as Markdown.
 
-Each jar is a renamed copy of a small real library, with a service file, a missing dependency and a class that the
-next jar has too. The application calls into every one.
+The inputs are a small real jar, a large one, and ten copies of the large one, each in packages of its own. They are
+fetched into target/corpora on first use. `run` runs a program that loads and links every class. It needs GNU time.
 """
 
-import os
-import subprocess
+import shutil
 import sys
-import tempfile
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 import maven
-from workspace import Command, argument_parser, find_jdk, find_tenon, run
+from bench import ORACLE, made_once, seconds, warm_up
+from workspace import Command, argument_parser, child_cpu_seconds, find_jdk, find_tenon, jdk_version, run
 
-LIBRARY = "commons-cli:commons-cli:1.5.0"
-COUNTS = [313, 625, 1250, 2500]
-# Each of these is replaced by a name of the same length, so that the class files stay valid.
-SOURCES = {
-    "Use": "package p0000; public class Use implements Runnable { public void run() {"
-    ' new org.apache.commons.cli.HelpFormatter().printHelp("", new org.apache.commons.cli.Options());'
-    " java.util.ServiceLoader.load(Use.class).forEach(Use::run); q0000.Gone.call(); } }",
-    "Gone": "package q0000; public class Gone { public static void call() {} }",
-    "Twin": "package t0000; public class Twin { String p0000; }",
-    "Main": "package m0000; public class Main { public static void main(String[] a) { new p0000.Use().run(); } }",
-}
+SMALL, SMALL_CLASS = "org.jsoup:jsoup:1.18.1", "org.jsoup.Jsoup"
+LARGE, LARGE_CLASS = "com.hazelcast:hazelcast:5.5.0", "com.hazelcast.core.Hazelcast"
+COPIES = 10
 
 
-def templates(jdk: Path, folder: Path) -> dict[str, bytes]:
-    (library,) = maven.resolve([LIBRARY])
-    for name, text in SOURCES.items():
-        (folder / f"{name}.java").write_text(text)
-    run([jdk / "bin/javac", "-cp", library.path, "-d", folder, *folder.glob("*.java")])
-    files = {it.relative_to(folder).as_posix(): it.read_bytes() for it in folder.glob("[ptm]0000/*.class")}
-    with zipfile.ZipFile(library.path) as jar:
-        files.update({name: jar.read(name) for name in jar.namelist() if name.endswith(".class")})
-    return {**files, "META-INF/services/p0000.Use": b"p0000.Use\n"}
+class Input(NamedTuple):
+    folder: Path
+    subject: str
+    runs: int
+
+    def class_count(self) -> int:
+        names = (name for jar in self.folder.iterdir() for name in zipfile.ZipFile(jar).namelist())
+        return sum(name.endswith(".class") for name in names)
 
 
-def renamed(data: bytes, number: int) -> bytes:
-    data = data.replace(b"apache/commons", b"apache/com%04d" % number).replace(b"t0000", b"t%04d" % (number // 2))
-    for letter in (b"p", b"q", b"m"):
-        data = data.replace(letter + b"0000", letter + b"%04d" % number)
-    return data
+def fetched(coordinates: str) -> Path:
+    def fetch(folder: Path) -> None:
+        shutil.copy(maven.resolve([coordinates], transitive=False)[0].path, folder)
+
+    return made_once(f"scaling-{coordinates.split(':')[1]}", fetch)
 
 
-def build(files: dict[str, bytes], folder: Path, count: int) -> None:
-    """Adds to lib/ the jars that it lacks, and writes app.jar for them."""
-    (folder / "lib").mkdir(exist_ok=True)
-    own = {name: data for name, data in files.items() if name.startswith("m0000")}
-    with zipfile.ZipFile(folder / "app.jar", "w") as app:
-        for number in range(count):
-            for name, data in own.items():
-                app.writestr(renamed(name.encode(), number).decode(), renamed(data, number))
-            if not (path := folder / f"lib/lib{number:04}.jar").exists():
-                with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as jar:
-                    for name in files.keys() - own.keys():
-                        jar.writestr(renamed(name.encode(), number).decode(), renamed(files[name], number))
+def copy_large(folder: Path) -> None:
+    """A package's new name is as long as its old one, so that the class files stay valid."""
+    (jar,) = fetched(LARGE).iterdir()
+    shutil.copy(jar, folder)
+    with zipfile.ZipFile(jar) as original:
+        files = {name: original.read(name) for name in original.namelist()}
+    for number in range(1, COPIES):
+        package = f"hazel{number:04}"
+        with zipfile.ZipFile(folder / f"{package}.jar", "w", zipfile.ZIP_DEFLATED) as copy:
+            for name, data in files.items():
+                copy.writestr(name.replace("hazelcast", package), data.replace(b"hazelcast", package.encode()))
 
 
-def cost(command: Command, folder: Path, errors: int) -> tuple[float, float]:
-    """The CPU seconds and the peak megabytes of a check that must find so many errors."""
-    with tempfile.TemporaryFile("w+") as output:
-        _, _, usage = os.wait4(subprocess.Popen(command, cwd=folder, stdout=output).pid, 0)
-        output.seek(0)
-        if not (summary := output.read().rstrip().rpartition("\n")[2]).startswith(f"{errors:,} errors"):
-            sys.exit(f"expected {errors} errors: {summary}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+def commands(given: Input, jdk: Path) -> dict[str, Command]:
+    source = ORACLE / "LinkOracle.java"
+    linker = made_once(f"LinkOracle-{jdk_version(jdk)}", lambda out: run([jdk / "bin/javac", "-d", out, source]))
+    return {
+        "verify": ["verify", given.folder],
+        "check": ["check", given.folder],
+        "explain": ["explain", given.subject, given.folder],
+        "dump": ["dump", given.folder],
+        "dump -v -p": ["dump", "-v", "-p", given.folder],
+        "dump --format json": ["dump", "--format", "json", given.folder],
+        "dump --hex": ["dump", "--hex", given.folder],
+        "run": ["run", "-cp", linker, "LinkOracle", "--threads", "2", "--quiet", given.folder],
+    }
 
 
-def main() -> None:
+def cost(command: Command) -> tuple[float, int]:
+    """CPU seconds, and peak memory in kB."""
+    before = child_cpu_seconds()
+    peak = warm_up("tenon", command)
+    return child_cpu_seconds() - before, peak
+
+
+def main() -> int:
     parser = argument_parser(__doc__)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="build the jars in this new folder, and leave them")
+    parser.add_argument("names", nargs="*", metavar="COMMAND", help="verify, check, explain, dump or run; default: all")
     args = parser.parse_args()
     jdk, tenon = find_jdk(args.jdk), find_tenon(args.tenon)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, files = args.keep or Path(scratch), templates(jdk, Path(scratch))
-        folder.mkdir(exist_ok=not args.keep)
-        print("| Jars | CPU seconds | Peak MB | ms per jar | KB per jar |\n|--:|--:|--:|--:|--:|")
-        for count in COUNTS:
-            build(files, folder, count)
-            command: Command = [tenon, "check", "--jdk", jdk, "app.jar", "lib"]
-            seconds, peak = min(cost(command, folder, count) for _ in range(3))
-            print(
-                f"| {count:,} | {seconds:.2f} | {peak:.0f} | {seconds / count * 1e3:.2f} | {peak / count * 1024:.0f} |"
-            )
+    copies = made_once("scaling-copies", copy_large)
+    inputs = [
+        Input(fetched(SMALL), SMALL_CLASS, 5),
+        Input(fetched(LARGE), LARGE_CLASS, 3),
+        Input(copies, LARGE_CLASS, 1),
+    ]
+    rows = [commands(given, jdk) for given in inputs]
+    names = [name for name in rows[0] if not args.names or name.split()[0] in args.names]
+    if not names or not shutil.which("time"):
+        parser.error("expected commands of Tenon's, and GNU time on PATH")
+    sizes = " | ".join(f"{given.class_count():,} classes" for given in inputs)
+    print(f"| JDK {jdk_version(jdk)} | {sizes} | CPU time, ten to one |\n|---|--:|--:|--:|--:|")
+    for name in names:
+        lines: list[Command] = [[tenon, row[name][0], "--jdk", jdk, *row[name][1:]] for row in rows]
+        costs = [min(cost(line) for _ in range(given.runs)) for line, given in zip(lines, inputs, strict=True)]
+        cells = " | ".join(f"{seconds(cpu)}, {peak / 1024:.0f} MiB" for cpu, peak in costs)
+        print(f"| `{name}` | {cells} | {costs[2][0] / costs[1][0]:.1f} |", flush=True)
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
