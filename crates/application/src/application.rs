@@ -6,9 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use tenon_archive::{ClassSlot, EntryId, Jdk, Source};
+use tenon_classfile::dotted;
 use tenon_link::{Cause, Class, Config, Fault, LinkError, Linker, Linking, Loader, LoaderKind, Verification};
 
-use crate::deployment::{Deployment, Start};
+use crate::deployment::{Deployment, Start, advice};
 use crate::module::{Layer, ModulePath};
 use crate::release::OlderRelease;
 use crate::{Delegation, Error, Failure, Input, Options, Progress, Purpose, Realm, Result};
@@ -82,11 +83,12 @@ impl Application {
         {
             layer.open_as_executable(jar);
         }
-        if layer.failures().is_empty() && !start.has_classes {
+        if layer.failures().is_empty() && !start.has_classes && !options.jdk_alone {
             let described = options.loaders.iter().flat_map(|loader| loader.path.clone());
             let paths = options.inputs.iter().flat_map(Input::paths).chain(options.module_path.clone());
             let names: Vec<_> = paths.chain(described).map(|path| path.display().to_string()).collect();
-            return Err(Error::NoClasses(names.join(", ")));
+            let advice = realms[0].class_path.sources().iter().find_map(|source| advice(source));
+            return Err(Error::NoClasses(names.join(", ") + &advice.map(|it| format!("; {it}")).unwrap_or_default()));
         }
         let is_rival = |realm: &Realm| realm.delegation == Delegation::ChildFirst || realm.parent.is_none();
         let has_rival_loaders = realms.len() > 2 || realms[1..].iter().any(is_rival);
@@ -215,6 +217,12 @@ impl Application {
     /// The internal name of an entry's class.
     pub fn name_of(&self, entry: ClassEntry) -> &[u8] {
         self.realms[entry.realm].class_path.class_name(entry.slot)
+    }
+
+    /// The binary name of a class that has the same simple name as `name`, for when that cannot be found.
+    pub fn namesake(&self, name: &str) -> Option<String> {
+        let simple = format!("/{}", name.rsplit(['.', '/']).next()?);
+        self.entries().map(|entry| self.name_of(entry)).find(|it| it.ends_with(simple.as_bytes())).map(dotted)
     }
 
     /// The jar or folder that holds an entry, and its file there.

@@ -15,7 +15,7 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
-    /// The inputs, which this names, hold no class.
+    /// The inputs hold no class. This names them, and perhaps what to name instead.
     #[error("no class files in {0}")]
     NoClasses(String),
     /// An option's value makes no sense.

@@ -22,7 +22,7 @@ pub use absence::Absence;
 pub use application::{Application, ClassEntry};
 pub use clash::{ClashKind, PackageClash};
 pub use error::{Error, Failure, Result};
-pub use module::{Dependence, Descriptor, Grant};
+pub use module::{Dependence, Descriptor, Grant, modules_on};
 pub use options::{Input, Options, Purpose};
 pub use progress::Progress;
 pub use realm::{Realm, Role};

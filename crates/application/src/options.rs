@@ -12,7 +12,8 @@ use crate::Progress;
 pub enum Input {
     /// The value of `-cp`, as `java` reads it.
     ClassPath(OsString),
-    /// A jar, a Spring Boot jar, a WAR, either of those unpacked, a class file, a folder of classes or a folder of jars.
+    /// A jar, a JMOD file, a class file, a folder of classes or of jars; or, packed or not, a Spring Boot jar, a WAR, an
+    /// EAR, or an application as Quarkus or Gradle lays it out.
     Path(PathBuf),
 }
 
@@ -36,6 +37,8 @@ pub struct Options {
     pub inputs: Vec<Input>,
     /// The jars that a container gives its WARs. They serve look-ups, and are no part of the application.
     pub provided: Vec<Input>,
+    /// Whether the JDK is all that is wanted, so that it is no error to name no class.
+    pub jdk_alone: bool,
     /// More loaders, each after its parent.
     pub loaders: Vec<tenon_config::Loader>,
     /// The elements of `--module-path`: modules, and folders of modules.

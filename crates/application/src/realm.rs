@@ -17,6 +17,10 @@ pub enum Role {
     SpringBoot(Arc<Source>),
     /// A servlet container's loader for this WAR.
     Web(Arc<Source>),
+    /// An application server's loader for the jars of an EAR.
+    Enterprise,
+    /// The loader that Quarkus's launcher makes.
+    Quarkus,
     /// A loader that the user has described.
     Described,
 }

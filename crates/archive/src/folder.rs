@@ -63,6 +63,13 @@ pub(crate) fn jars_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(names.iter().map(|name| folder.join(name)).collect())
 }
 
+/// The `.jar` files directly in a folder, by name.
+pub fn sorted_jars(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut jars = jars_in(folder)?;
+    jars.sort();
+    Ok(jars)
+}
+
 /// Describes a file, refusing a pipe or a device, which could block or never end.
 pub(crate) fn regular_file(path: &Path) -> io::Result<Metadata> {
     let metadata = fs::metadata(path)?;

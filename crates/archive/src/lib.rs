@@ -35,6 +35,7 @@ pub use argument_file::parse_argument_file;
 pub use class_path::{ClassPath, ClassSlot};
 pub use error::{Error, Result};
 pub use file_url::{from_url_path, to_url_path};
+pub use folder::sorted_jars;
 pub use image::Image;
 pub use jdk::Jdk;
 pub use listing::{EntryId, VersionedEntry};

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::class_path::ClassPath;
 use crate::error::{Error, Result, malformed};
 use crate::file_url::from_url_path;
-use crate::folder::jars_in;
+use crate::folder::{jars_in, sorted_jars};
 use crate::manifest::MANIFEST_NAME;
 use crate::source::Source;
 
@@ -52,6 +52,11 @@ impl ClassPathBuilder {
         Self { release, elements: Vec::new() }
     }
 
+    /// The Java release that it is for.
+    pub fn release(&self) -> u16 {
+        self.release
+    }
+
     /// Appends the value of `-cp`. An empty element is the current folder, and `dir/*` is the jars in `dir`, in the
     /// order of the file system.
     pub fn class_path(mut self, value: impl AsRef<OsStr>) -> Result<Self> {
@@ -72,8 +77,7 @@ impl ClassPathBuilder {
             self.elements.push(Element::Path(path.to_owned()));
             return Ok(self);
         }
-        let mut jars = jars_in(path)?;
-        jars.sort();
+        let jars = sorted_jars(path)?;
         let folder = Source::open(path, self.release)?;
         if jars.is_empty() || folder.has_classes() {
             self = self.source(folder);

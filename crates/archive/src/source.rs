@@ -161,6 +161,11 @@ impl Source {
         &self.location
     }
 
+    /// The Java release that it was opened for.
+    pub fn release(&self) -> u16 {
+        self.release
+    }
+
     /// Whether this is a jar or a part of one.
     pub fn is_jar(&self) -> bool {
         matches!(self.contents, Contents::Jar { .. })

@@ -25,21 +25,23 @@ pub struct Usage {
     pub path: Vec<Site>,
 }
 
-/// Finds the shortest way to a use of a class, or of one of its methods, given by its position in the class's file.
+/// Finds the shortest way to a use of a class, or if any are given, of one of these methods, by position in its file.
 pub fn reachability(
     application: &Application,
     options: &Options,
     class: &Arc<Class>,
-    method: Option<u16>,
+    methods: &[u16],
 ) -> Result<Usage, Error> {
     application.run(|| {
         let program = Program::new(application, &options.main_classes);
         let catalog = crate::catalog::Catalog::new(application);
         let Entries { actions, descriptions, .. } = Entries::find(&program, &catalog, options)?;
         let reach = reach::search(&program, actions);
-        let is_use = |subject| match (subject, method) {
-            (Subject::Method(used), _) => used.class == class.id() && method.is_none_or(|index| index == used.index),
-            (Subject::Initialization(used) | Subject::Instance(used) | Subject::Dispatch(used, _), None) => {
+        let is_use = |subject| match (subject, methods) {
+            (Subject::Method(used), _) => {
+                used.class == class.id() && (methods.is_empty() || methods.contains(&used.index))
+            }
+            (Subject::Initialization(used) | Subject::Instance(used) | Subject::Dispatch(used, _), []) => {
                 program.class(used).is_subtype_of(class)
             }
             _ => false,

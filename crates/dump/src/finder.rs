@@ -4,27 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use chrono::{DateTime, Local, NaiveDate};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
-use tenon_archive::{ClassPath, ClassPathBuilder, EntryId, Jdk, Modified, Source, from_url_path, to_url_path};
+use percent_encoding::percent_decode_str;
+use tenon_archive::{ClassPath, ClassPathBuilder, Jdk, Source, from_url_path, sorted_jars};
+use tenon_classfile::package_of;
 
-/// What the path of a `java.net.URI` escapes.
-const ESCAPED: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'#')
-    .add(b'%')
-    .add(b'<')
-    .add(b'>')
-    .add(b'?')
-    .add(b'[')
-    .add(b'\\')
-    .add(b']')
-    .add(b'^')
-    .add(b'`')
-    .add(b'{')
-    .add(b'|')
-    .add(b'}');
+use crate::located::{Located, Place};
 
 /// The last release that sees no versioned file of a multi-release jar.
 const BASE_RELEASE: u16 = 8;
@@ -35,6 +19,9 @@ pub enum Error {
     /// The argument names no class.
     #[error("class not found: {0}")]
     NotFound(String),
+    /// The module to look in is nowhere.
+    #[error("module {0} not found in the JDK or on the module path")]
+    NoModule(String),
     /// The argument names a jar, a folder or a module without classes.
     #[error("{0} holds no class file")]
     Empty(String),
@@ -46,35 +33,36 @@ pub enum Error {
     Unreadable(#[from] tenon_archive::Error),
 }
 
-/// The places in which classes are looked for by name.
+/// Where classes are looked for by name: in the JDK, then in `modules`, then on the class path.
+#[derive(Default)]
+pub struct Search {
+    /// The modules of the module path, each with its name.
+    pub modules: Vec<(String, Arc<Source>)>,
+    /// The class path; by default `CLASSPATH`, else the current folder.
+    pub class_path: Option<OsString>,
+    /// The one module to look in, of the JDK or of `modules`.
+    pub module: Option<String>,
+    /// The release for which multi-release jars are read; by default they show no versioned file.
+    pub multi_release: Option<u16>,
+}
+
+/// Finds class files.
 pub struct Finder {
     jdk: Jdk,
-    module: Option<String>,
-    release: u16,
-    class_path: OsString,
-    opened: OnceLock<ClassPath>,
+    search: Search,
+    class_path: OnceLock<ClassPath>,
     /// The jar of the last URL, which the next is likely to name again.
     last_jar: Mutex<Option<Arc<Source>>>,
 }
 
-/// A class file that was found.
-pub struct Located<'a> {
-    place: Place<'a>,
-    /// Whether a URL named it. For that `javap` gives the date of the whole jar, and none for the JDK's image.
-    by_url: bool,
-}
-
-enum Place<'a> {
-    Entry(Arc<Source>, EntryId),
-    Image { jdk: &'a Jdk, module: String, name: Vec<u8> },
-}
-
 impl Finder {
-    /// Looks in `module` alone, or else in the JDK and then on the class path: by default `CLASSPATH` or `.`.
-    pub fn new(jdk: Jdk, class_path: Option<OsString>, module: Option<String>, multi_release: Option<u16>) -> Self {
-        let class_path = class_path.or_else(|| std::env::var_os("CLASSPATH")).unwrap_or_else(|| ".".into());
-        let release = multi_release.unwrap_or(BASE_RELEASE);
-        Self { jdk, module, release, class_path, opened: OnceLock::new(), last_jar: Mutex::default() }
+    /// Opens nothing until it is needed.
+    pub fn new(jdk: Jdk, search: Search) -> Self {
+        Self { jdk, search, class_path: OnceLock::new(), last_jar: Mutex::default() }
+    }
+
+    fn release(&self) -> u16 {
+        self.search.multi_release.unwrap_or(BASE_RELEASE)
     }
 
     /// The files that an argument names.
@@ -105,28 +93,38 @@ impl Finder {
     fn by_name(&self, name: &str) -> Result<Option<Located<'_>>, Error> {
         let mut file = format!("{}.class", name.replace('.', "/")).into_bytes();
         loop {
-            let slash = file.iter().rposition(|&byte| byte == b'/');
-            let home = self.module.as_deref().or_else(|| self.jdk.image().module_of_package(&file[..slash?]));
-            if let Some(found) = home.and_then(|module| self.in_module(module, &file)) {
+            if let Some(found) = self.file_named(&file)? {
                 return Ok(Some(found));
             }
-            if self.module.is_none() {
-                let class_path = self.class_path()?;
-                if let Some((source, entry)) = class_path.resources(&file).next() {
-                    return Ok(Some(Located::at(Place::Entry(class_path.sources()[source].clone(), entry))));
-                }
-            }
-            let Some(slash) = slash else { return Ok(None) };
+            let Some(slash) = file.iter().rposition(|&byte| byte == b'/') else { return Ok(None) };
             file[slash] = b'$';
         }
     }
 
+    fn file_named(&self, file: &[u8]) -> Result<Option<Located<'_>>, Error> {
+        let in_source = |source: &Arc<Source>| Some(Located::at(Place::Entry(source.clone(), source.find(file)?)));
+        let (image, mut modules) = (self.jdk.image(), self.search.modules.iter());
+        if let Some(wanted) = &self.search.module {
+            if image.modules().any(|module| module == wanted) {
+                return Ok(self.in_module(wanted, file));
+            }
+            let module = modules.find(|(name, _)| name == wanted).ok_or_else(|| Error::NoModule(wanted.clone()))?;
+            return Ok(in_source(&module.1));
+        }
+        let in_jdk = image.module_of_package(package_of(file)).and_then(|module| self.in_module(module, file));
+        match in_jdk.or_else(|| modules.find_map(|(_, source)| in_source(source))) {
+            None => Ok(self.class_path()?.sources().iter().find_map(in_source)),
+            found => Ok(found),
+        }
+    }
+
     fn class_path(&self) -> Result<&ClassPath, Error> {
-        if let Some(opened) = self.opened.get() {
+        if let Some(opened) = self.class_path.get() {
             return Ok(opened);
         }
-        let opened = ClassPathBuilder::new(self.release).class_path(&self.class_path)?.open()?;
-        Ok(self.opened.get_or_init(|| opened))
+        let value = self.search.class_path.clone().or_else(|| std::env::var_os("CLASSPATH")).unwrap_or(".".into());
+        let opened = ClassPathBuilder::new(self.release()).class_path(value)?.open()?;
+        Ok(self.class_path.get_or_init(|| opened))
     }
 
     fn in_module(&self, module: &str, name: &[u8]) -> Option<Located<'_>> {
@@ -138,7 +136,7 @@ impl Finder {
         let mut last = self.last_jar.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let jar = match last.take().filter(|jar| jar.path() == path) {
             Some(jar) => jar,
-            None => Arc::new(Source::open(path, self.release)?),
+            None => Arc::new(Source::open(path, self.release())?),
         };
         *last = Some(jar.clone());
         Ok(jar.find(name).map(|entry| Located::at(Place::Entry(jar, entry))))
@@ -149,11 +147,17 @@ impl Finder {
         names.iter().filter(|name| name.ends_with(b".class")).filter_map(|name| self.in_module(module, name)).collect()
     }
 
+    /// The classes of a jar, or of a folder and the jars directly in it.
     fn source_classes(&self, path: &Path) -> Result<Vec<Located<'_>>, Error> {
-        let source = Arc::new(Source::open(path, self.release)?);
-        source.entry_count()?;
-        let classes = source.entries().filter(|(_, name)| name.ends_with(b".class"));
-        Ok(classes.map(|(entry, _)| Located::at(Place::Entry(source.clone(), entry))).collect())
+        let jars = if path.is_dir() { sorted_jars(path)? } else { Vec::new() };
+        let mut found = Vec::new();
+        for path in [path.to_owned()].into_iter().chain(jars) {
+            let source = Arc::new(Source::open(path, self.release())?);
+            source.entry_count()?;
+            let classes = source.entries().filter(|(_, name)| name.ends_with(b".class"));
+            found.extend(classes.map(|(entry, _)| Located::at(Place::Entry(source.clone(), entry))));
+        }
+        Ok(found)
     }
 }
 
@@ -169,74 +173,4 @@ fn single(path: &Path) -> Result<Located<'static>, Error> {
 
 fn url_path(encoded: &str) -> PathBuf {
     from_url_path(&percent_decode_str(encoded.strip_prefix("//").unwrap_or(encoded)).decode_utf8_lossy()).into()
-}
-
-impl<'a> Located<'a> {
-    fn at(place: Place<'a>) -> Self {
-        Self { place, by_url: false }
-    }
-
-    pub(crate) fn read(&self) -> Result<Vec<u8>, Error> {
-        match &self.place {
-            Place::Entry(source, entry) => {
-                let mut bytes = Vec::new();
-                source.read(*entry, &mut bytes)?;
-                Ok(bytes)
-            }
-            Place::Image { jdk, module, name } => {
-                Ok(jdk.image().read(module, name)?.ok_or_else(|| Error::NotFound(self.address()))?.into_owned())
-            }
-        }
-    }
-
-    /// Its size, if that is known without reading it; else zero.
-    pub fn size(&self) -> u64 {
-        match &self.place {
-            Place::Entry(source, entry) => source.size(*entry),
-            Place::Image { .. } => 0,
-        }
-    }
-
-    /// The file on disk that is or holds the class file.
-    fn disk_path(&self) -> PathBuf {
-        match &self.place {
-            Place::Entry(source, entry) if !source.is_jar() && !source.name(*entry).is_empty() => {
-                source.path().join(&*String::from_utf8_lossy(source.name(*entry)))
-            }
-            Place::Entry(source, _) => source.path().into(),
-            Place::Image { jdk, .. } => jdk.image().path().into(),
-        }
-    }
-
-    /// An absolute path, or a `jar:` or `jrt:` URL.
-    pub fn address(&self) -> String {
-        let absolute = || std::path::absolute(self.disk_path()).unwrap_or_else(|_| self.disk_path());
-        match &self.place {
-            Place::Entry(source, entry) if source.is_jar() => {
-                let jar = to_url_path(&absolute());
-                let jar = percent_encode(jar.as_bytes(), ESCAPED);
-                format!("jar:file://{jar}!/{}", percent_encode(source.real_name(*entry), ESCAPED))
-            }
-            Place::Entry(..) => absolute().display().to_string(),
-            Place::Image { module, name, .. } => format!("jrt:/{module}/{}", String::from_utf8_lossy(name)),
-        }
-    }
-
-    /// The local date of the last change.
-    pub(crate) fn modified(&self) -> Option<NaiveDate> {
-        let time: DateTime<Local> = match &self.place {
-            Place::Entry(source, entry) if source.is_jar() && !self.by_url => match source.modified(*entry)? {
-                Modified::Unix(seconds) => DateTime::from_timestamp(seconds.into(), 0)?.into(),
-                Modified::Date { year, month, day } => {
-                    // Java counts a month or day that does not exist on from the start of the year.
-                    let months = i32::from(year) * 12 + i32::from(month) - 1;
-                    let first = NaiveDate::from_ymd_opt(months / 12, months as u32 % 12 + 1, 1)?;
-                    return first.checked_add_signed(chrono::TimeDelta::days(i64::from(day) - 1));
-                }
-            },
-            Place::Image { .. } if self.by_url => DateTime::UNIX_EPOCH.into(),
-            _ => self.disk_path().metadata().ok()?.modified().ok()?.into(),
-        };
-        Some(time.date_naive())
-    }
 }

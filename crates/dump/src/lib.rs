@@ -4,11 +4,13 @@
 //! as it can be read.
 #![forbid(unsafe_code)]
 
+mod fault;
+mod finder;
 mod flags;
-mod hex;
 mod json;
+mod labels;
 mod listing;
-mod locate;
+mod located;
 mod number;
 mod options;
 mod structure;
@@ -16,8 +18,10 @@ mod volume;
 
 use tenon_classfile::{ClassFile, FormatError};
 
+pub use fault::Fault;
+pub use finder::{Error, Finder, Search};
 pub use listing::{constant_text, entry_text, instruction_text};
-pub use locate::{Error, Finder, Located};
+pub use located::Located;
 pub use options::{Access, Format, Options};
 
 /// What was made of one class file.
@@ -26,18 +30,6 @@ pub struct Dump {
     pub text: String,
     /// The first thing that is wrong with the file.
     pub fault: Option<Fault>,
-}
-
-/// Where a class file is broken.
-pub struct Fault {
-    /// What is wrong.
-    pub message: String,
-    /// The position of the item that is wrong or cut off.
-    pub offset: usize,
-    /// That item, such as `methods[2].name_index`.
-    pub item: String,
-    /// The bytes around it, with a line that points at it.
-    pub excerpt: String,
 }
 
 /// Reads a file and shows it.
@@ -50,7 +42,7 @@ fn dump_bytes(bytes: Vec<u8>, located: &Located<'_>, options: &Options) -> Resul
     if volume::is_excessive(&file) {
         return Err(Error::TooLarge(located.address()));
     }
-    let locate = |error: Option<FormatError>| error.map(|error| hex::point_at(&file, &error));
+    let locate = |error: Option<FormatError>| error.map(|error| fault::point_at(&file, &error));
     if options.format == Format::Listing {
         let (text, fault) = listing::write(&file, located, options, refusal.is_none());
         return Ok(Dump { text, fault: locate(refusal.or(fault)) });
@@ -59,7 +51,7 @@ fn dump_bytes(bytes: Vec<u8>, located: &Located<'_>, options: &Options) -> Resul
     let fault = locate(refusal.or(fault));
     let text = match options.format {
         Format::Json => json::write(&file, located, &tree, fault.as_ref()),
-        _ => hex::write(&file, located, &tree),
+        _ => labels::write(&file, located, &tree),
     };
     Ok(Dump { text, fault })
 }
@@ -74,7 +66,7 @@ mod tests {
 
     #[test]
     fn a_long_name_that_is_repeated_without_end_is_refused() {
-        let finder = Finder::new(Jdk::locate(None).unwrap(), None, None, None);
+        let finder = Finder::new(Jdk::locate(None).unwrap(), Search::default());
         let located = finder.find("java.lang.Object".as_ref()).unwrap().remove(0);
         let implementing = |count: u16| {
             let pool = [&b"\0\x03\x07\0\x02\x01\xff\xff"[..], &[b'n'; 0xffff]].concat();
@@ -88,7 +80,7 @@ mod tests {
 
     #[test]
     fn damaged_files_are_shown_in_every_format() {
-        let finder = Finder::new(Jdk::locate(None).unwrap(), None, None, None);
+        let finder = Finder::new(Jdk::locate(None).unwrap(), Search::default());
         let names = ["java.util.Map$Entry", "java.lang.Deprecated", "jrt:/java.logging/module-info.class"];
         let files = names.map(|name| finder.find(name.as_ref()).unwrap().remove(0));
         let damage = prop::collection::vec(any::<(Index, u8)>(), 1..6);

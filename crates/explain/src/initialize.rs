@@ -1,5 +1,6 @@
 //! Initialization (JVMS 5.5): what comes first, and what the initializer touches.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -25,26 +26,24 @@ pub struct Initializer {
     pub has_code: bool,
 }
 
-pub(crate) fn describe(linking: Linking<'_>, references: &References) -> Initialization {
+/// A reference that resolves, with the method and the instruction that use it.
+pub(crate) type Use = (Method, Opcode, Target);
+
+pub(crate) fn describe(class: &Arc<Class>, targets: &[Use]) -> Initialization {
     let mut order = Vec::new();
-    visit(&references.class, &mut order);
-    let mut triggers = Vec::new();
-    for (_, opcode, target) in initializer_targets(linking, references) {
-        let class = match (opcode, target) {
-            (Opcode::New, Target::Class(class)) => class,
-            (Opcode::Getstatic | Opcode::Putstatic, Target::Field { field, .. }) => field.class,
-            (Opcode::Invokestatic, Target::Method { method, .. }) => method.class,
-            _ => continue,
-        };
-        if !order.contains(&&class) && !triggers.contains(&class) {
-            triggers.push(class);
-        }
-    }
+    visit(class, &mut order);
+    let mut seen: HashSet<_> = order.iter().map(|class| class.id()).collect();
+    let initialized = targets.iter().filter_map(|(_, opcode, target)| match (opcode, target) {
+        (Opcode::New, Target::Class(class)) => Some(class),
+        (Opcode::Getstatic | Opcode::Putstatic, Target::Field { field, .. }) => Some(&field.class),
+        (Opcode::Invokestatic, Target::Method { method, .. }) => Some(&method.class),
+        _ => None,
+    });
+    let triggers = initialized.filter(|class| seen.insert(class.id())).map(|class| class.binary_name()).collect();
     let initializer = |class: &Arc<Class>| Initializer {
         class: class.binary_name(),
         has_code: class.declared_method(Signature::CLASS_INITIALIZER).is_some(),
     };
-    let triggers = triggers.iter().map(|class| class.binary_name()).collect();
     Initialization { order: order.into_iter().map(initializer).collect(), triggers }
 }
 
@@ -55,18 +54,18 @@ fn visit<'a>(class: &'a Arc<Class>, order: &mut Vec<&'a Arc<Class>>) {
     }
 }
 
-/// Each reference that resolves in `<clinit>` and in the methods of the class's own that it calls, with its user.
-pub(crate) fn initializer_targets(linking: Linking<'_>, references: &References) -> Vec<(Method, Opcode, Target)> {
+/// The uses in `<clinit>`, and in the methods of the class's own that it calls.
+pub(crate) fn initializer_targets(linking: Linking<'_>, references: &References) -> Vec<Use> {
     let (class, file) = (&references.class, &references.file);
     let (mut methods, mut next) = (Vec::from_iter(class.declared_method(Signature::CLASS_INITIALIZER)), 0);
-    let mut targets = Vec::new();
+    let (mut seen, mut targets) = (HashSet::new(), Vec::new());
     while let Some(user) = methods.get(next).cloned() {
         next += 1;
         for instruction in file.code(&file.methods()[usize::from(user.index)]).iter().flat_map(|it| it.instructions()) {
             let resolve = |index| references.target(linking, user.index, instruction.opcode, index).ok();
             let Some(target) = instruction.pool_index().and_then(resolve) else { continue };
             match &*target {
-                Target::Method { method, .. } if method.class == *class && !methods.contains(method) => {
+                Target::Method { method, .. } if method.class == *class && seen.insert(method.index) => {
                     methods.push(method.clone())
                 }
                 _ => {}

@@ -40,7 +40,7 @@ pub struct Explanation {
     pub preparation: Option<Preparation>,
     /// What initializing it takes.
     pub initialization: Option<Initialization>,
-    /// Why it, or the member, is reachable.
+    /// Why it, or the member, is reachable; absent if there is only the JDK.
     pub usage: Option<Usage>,
     /// The code of each method that was asked about.
     pub methods: Vec<MethodWalk>,
@@ -107,8 +107,13 @@ pub enum Error {
     #[error(transparent)]
     Check(#[from] tenon_check::Error),
     /// Neither the JDK nor an input has the class.
-    #[error("cannot find the class {0}")]
-    NoSuchClass(String),
+    #[error("cannot find the class {name}{}", .similar.as_ref().map(|it| format!("; did you mean {it}?")).unwrap_or_default())]
+    NoSuchClass {
+        /// What was asked for.
+        name: String,
+        /// A class of that name in another package.
+        similar: Option<String>,
+    },
     /// The class declares no such member.
     #[error("{class} declares no member {member}; it has {declared}")]
     NoSuchMember {
@@ -123,23 +128,14 @@ pub enum Error {
 
 /// Explains `CLASS` or `CLASS.MEMBER` in an application that has loaded nothing yet, so that the order of loading shows.
 pub fn explain(application: &Application, options: &tenon_check::Options, name: &str) -> Result<Explanation, Error> {
-    let subject = Subject::find(application, name).ok_or_else(|| Error::NoSuchClass(name.into()))?;
+    let subject = Subject::find(application, name)?;
     let (mut explanation, class) = application.run(|| phases(application, &subject))??;
-    if let Some(class) = class {
-        let methods: Vec<_> = subject.methods(&class).map(|method| Some(method.index)).collect();
-        let mut usages = Vec::new();
-        for method in if methods.is_empty() { vec![None] } else { methods } {
-            usages.push(tenon_check::reachability(application, options, &class, method)?);
-            if usages.last().is_some_and(|usage| usage.reason == tenon_check::Reason::Reachable) {
-                break;
-            }
-        }
-        explanation.usage = usages.into_iter().min_by_key(|usage| usage.reason).map(|usage| {
-            let call =
-                |site: tenon_check::Site| Call { method: site.to_string(), line: site.line, source: site.source };
-            let path = usage.path.into_iter().map(call).collect();
-            Usage { entry_points: usage.entry_points, reason: usage.reason.code(), path }
-        });
+    if let Some(class) = class.filter(|_| application.class_count() > 0) {
+        let methods: Vec<_> = subject.methods(&class).map(|method| method.index).collect();
+        let usage = tenon_check::reachability(application, options, &class, &methods)?;
+        let call = |site: tenon_check::Site| Call { method: site.to_string(), line: site.line, source: site.source };
+        let path = usage.path.into_iter().map(call).collect();
+        explanation.usage = Some(Usage { entry_points: usage.entry_points, reason: usage.reason.code(), path });
     }
     Ok(explanation)
 }
@@ -153,13 +149,14 @@ fn phases(application: &Application, subject: &Subject) -> Result<(Explanation, 
     let references = class.and_then(|class| Some(References::new(class.clone(), linking.file(class)?)));
     let verification = verify::run(application, &loaded, references.as_ref());
     let linked = references.as_ref().filter(|references| references.class.is_linked());
+    let targets = linked.map(|references| initialize::initializer_targets(linking, references)).unwrap_or_default();
     let walks = references.iter().flat_map(|it| subject.methods(&it.class).map(|m| code::walk(application, it, &m)));
     let explanation = Explanation {
         class: tenon_classfile::dotted(&subject.class),
         member: subject.member.clone(),
         jdk: application.jdk().version().into(),
-        preparation: linked.map(|references| prepare::describe(linking, references)),
-        initialization: linked.map(|references| initialize::describe(linking, references)),
+        preparation: linked.map(|references| prepare::describe(references, &targets)),
+        initialization: linked.map(|references| initialize::describe(&references.class, &targets)),
         usage: None,
         methods: walks.collect(),
         loading,

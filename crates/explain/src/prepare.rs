@@ -1,14 +1,15 @@
 //! Preparation (JVMS 5.4.2): the first value of each static, field offsets and method tables.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 use tenon_check::{References, Target};
 use tenon_classfile::descriptor::FieldType;
 use tenon_classfile::{Constant, Opcode, text};
-use tenon_link::{Class, Field, HEADER_SIZE, Linking, Method, Selection};
+use tenon_link::{Class, Field, HEADER_SIZE, Method, Selection};
 
-use crate::initialize::initializer_targets;
+use crate::initialize::Use;
 
 /// What a class has once it is prepared.
 #[derive(Debug, Serialize)]
@@ -67,9 +68,14 @@ pub struct InterfaceTable {
     pub slots: Vec<MethodSlot>,
 }
 
-pub(crate) fn describe(linking: Linking<'_>, references: &References) -> Preparation {
+pub(crate) fn describe(references: &References, targets: &[Use]) -> Preparation {
     let (class, file) = (&references.class, &references.file);
-    let targets = initializer_targets(linking, references);
+    // Of several methods that assign a field, the first is kept.
+    let writes = targets.iter().rev().filter_map(|(method, opcode, target)| match (opcode, target) {
+        (Opcode::Putstatic, Target::Field { field, .. }) if field.class == *class => Some((field.index, method)),
+        _ => None,
+    });
+    let writers: HashMap<_, _> = writes.collect();
     let static_slot = |field: Field| {
         let mut slot = field_slot(&field);
         if let Some(index) = file.fields()[usize::from(field.index)].constant_value {
@@ -80,11 +86,7 @@ pub(crate) fn describe(linking: Linking<'_>, references: &References) -> Prepara
                 _ => tenon_dump::constant_text(file, index),
             };
         }
-        let assigns = |opcode, target: &Target| {
-            opcode == Opcode::Putstatic && matches!(target, Target::Field { field: written, .. } if *written == field)
-        };
-        let writer = targets.iter().find(|(_, opcode, target)| assigns(*opcode, target));
-        FieldSlot { assigned_by: writer.map(|(method, ..)| text(method.name()).into()), ..slot }
+        FieldSlot { assigned_by: writers.get(&field.index).map(|method| text(method.name()).into()), ..slot }
     };
     let instance_fields = class.lineage().flat_map(Class::fields).filter(|field| !field.is_static());
     let mut fields: Vec<_> = instance_fields.map(|field| field_slot(&field)).collect();

@@ -20,9 +20,12 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    pub(crate) fn find(application: &Application, name: &str) -> Option<Self> {
-        let split = name.split('(').next()?.rfind('.').map(|dot| (&name[..dot], Some(name[dot + 1..].to_owned())));
-        [(name, None)].into_iter().chain(split).find_map(|(class, member)| {
+    pub(crate) fn find(application: &Application, name: &str) -> Result<Self, Error> {
+        let spelled = name.replace("::", ".").replace('#', ".");
+        let dot = spelled.split('(').next().and_then(|names| names.rfind('.'));
+        let split = dot.map(|dot| (&spelled[..dot], Some(spelled[dot + 1..].to_owned())));
+        let readings: Vec<_> = [(&*spelled, None)].into_iter().chain(split).collect();
+        let found = readings.iter().cloned().find_map(|(class, member)| {
             let mut class = encode(&class.replace('.', "/")).into_owned();
             loop {
                 if let Some(realm) = initiating_realm(application, &class) {
@@ -31,7 +34,9 @@ impl Subject {
                 let slash = class.iter().rposition(|&byte| byte == b'/')?;
                 class[slash] = b'$';
             }
-        })
+        });
+        let similar = || readings.iter().find_map(|(class, _)| application.namesake(class));
+        found.ok_or_else(|| Error::NoSuchClass { name: name.into(), similar: similar() })
     }
 
     fn names(&self, signature: Signature<'_>) -> bool {

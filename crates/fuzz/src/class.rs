@@ -8,7 +8,7 @@ use tenon_archive::Jdk;
 use tenon_classfile::annotation::Annotation;
 use tenon_classfile::module::ModuleInfo;
 use tenon_classfile::{Checks, ClassFile, Rules, Signature};
-use tenon_dump::{Access, Finder, Format, Options};
+use tenon_dump::{Access, Finder, Format, Options, Search};
 use tenon_verify::{Hierarchy, Verifier};
 
 use crate::save;
@@ -48,7 +48,7 @@ pub(crate) fn verify(data: &[u8]) {
 }
 
 pub(crate) fn dump(data: &[u8]) {
-    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(Jdk::locate(None).unwrap(), None, None, None));
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(Jdk::locate(None).unwrap(), Search::default()));
     let located = FINDER.find(save("Input.class", data).as_os_str()).unwrap().remove(0);
     let format = [Format::Listing, Format::Listing, Format::Hex, Format::Json][data.len() % 4];
     let (release, access) = (release(data), Access::Private);

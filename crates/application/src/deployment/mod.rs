@@ -2,6 +2,10 @@
 
 mod class_file;
 mod described;
+mod ear;
+mod gradle;
+mod packaging;
+mod quarkus;
 mod spring_boot;
 mod war;
 
@@ -11,9 +15,11 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use tenon_archive::{ClassPath, ClassPathBuilder, Source};
 use tenon_link::{Linker, Loader, LoaderKind};
-pub(crate) use war::is_container_class;
 
 use self::class_file::LoneClasses;
+use self::packaging::Packaging;
+pub(crate) use self::packaging::advice;
+pub(crate) use self::war::is_container_class;
 use crate::module::Layer;
 use crate::{Delegation, Input, Options, Purpose, Realm, Result, Role};
 
@@ -44,13 +50,6 @@ pub(crate) struct Start {
     pub(crate) has_classes: bool,
 }
 
-/// An archive that brings a loader of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Packaging {
-    SpringBoot(spring_boot::Layout),
-    War,
-}
-
 impl Plan {
     /// A parent-first child of the application class loader.
     fn new(label: String, role: Role, class_path: ClassPath) -> Self {
@@ -64,37 +63,25 @@ impl Deployment {
     pub(crate) fn plan(options: &Options, release: u16, layer: Option<&Layer>) -> Result<Self> {
         let modules = layer.into_iter().flat_map(Layer::path_members).map(|(_, source)| source.clone());
         let first = modules.fold(ClassPathBuilder::new(release), ClassPathBuilder::source);
-        let mut class_path = open(first, &options.inputs)?;
+        let class_path = open(first, &options.inputs)?;
         let module_count = layer.map_or(0, |layer| layer.path_members().len());
-        let packagings = packagings(&class_path, module_count, options);
-
-        let mut children = Vec::new();
-        if !options.provided.is_empty() || packagings.iter().any(Option::is_some) {
-            let mut builder = ClassPathBuilder::new(release);
-            for (index, (source, packaging)) in class_path.sources().iter().zip(&packagings).enumerate() {
-                builder = match *packaging {
-                    Some(Packaging::SpringBoot(layout)) => {
-                        children.push(spring_boot::plan(source, layout)?);
-                        builder.source(spring_boot::launcher(source, layout)?)
-                    }
-                    Some(Packaging::War) => {
-                        children.push(war::plan(source, children.len())?);
-                        builder
-                    }
-                    None if class_path.is_named(index) => builder.source(source.clone()),
-                    None => builder.supporting(source.clone()),
-                };
-            }
-            let provided = open(ClassPathBuilder::new(release), &options.provided)?;
-            class_path = provided.sources().iter().cloned().fold(builder, ClassPathBuilder::supporting).open()?;
-        }
+        let packagings = Packaging::of_each(&class_path, module_count, options);
+        let scripted = match packagings.get(module_count) {
+            Some(Some(Packaging::Gradle(script))) => script.main_class.clone(),
+            _ => None,
+        };
+        let (class_path, children) = match options.provided.is_empty() && packagings.iter().all(Option::is_none) {
+            true => (class_path, Vec::new()),
+            false => unpack(&class_path, &packagings, options, release)?,
+        };
 
         let mut root = Plan { parent: None, ..Plan::new("'app'".into(), Role::Application, class_path) };
         if let Some((own, main_class)) = layer.and_then(Layer::start) {
             (root.own, root.main_class) = (own, main_class);
         } else if let Some(input) = options.inputs.first().filter(|_| children.is_empty()) {
             root.own = first_entry(&root.class_path, module_count, input);
-            root.main_class = root.class_path.sources().get(module_count).and_then(|it| attribute(it, "Main-Class"));
+            root.main_class =
+                scripted.or_else(|| attribute(root.class_path.sources().get(module_count)?, "Main-Class"));
         }
         let mut plans: Vec<_> = [root].into_iter().chain(children).collect();
         plans.extend(described::plans(&options.loaders, plans.len(), release)?);
@@ -131,14 +118,46 @@ impl Deployment {
     }
 }
 
+/// The application class loader's path, with the container's jars at its end, and the loaders that packages bring.
+fn unpack(
+    inputs: &ClassPath,
+    packagings: &[Option<Packaging>],
+    options: &Options,
+    release: u16,
+) -> Result<(ClassPath, Vec<Plan>)> {
+    let (mut builder, mut children) = (ClassPathBuilder::new(release), Vec::new());
+    for (index, (source, packaging)) in inputs.sources().iter().zip(packagings).enumerate() {
+        match packaging {
+            Some(Packaging::SpringBoot(layout)) => {
+                children.push(spring_boot::plan(source, *layout)?);
+                builder = builder.source(spring_boot::launcher(source, *layout)?);
+            }
+            Some(Packaging::War) => children.push(war::plan(source, children.len())?),
+            Some(Packaging::Ear) => children.extend(ear::plans(source, 1 + children.len())?),
+            Some(Packaging::Quarkus) => children.push(quarkus::plan(source)?),
+            Some(Packaging::Gradle(script)) => {
+                builder = script.open(source)?.into_iter().fold(builder, ClassPathBuilder::source);
+            }
+            None if inputs.is_named(index) => builder = builder.source(source.clone()),
+            None => builder = builder.supporting(source.clone()),
+        }
+    }
+    let provided = open(ClassPathBuilder::new(release), &options.provided)?;
+    Ok((provided.sources().iter().cloned().fold(builder, ClassPathBuilder::supporting).open()?, children))
+}
+
 /// Appends inputs to a class path, and opens it.
 fn open(mut builder: ClassPathBuilder, inputs: &[Input]) -> Result<ClassPath> {
-    let mut lone = LoneClasses::default();
+    let (mut lone, release) = (LoneClasses::default(), builder.release());
     for input in inputs {
         builder = match input {
             Input::ClassPath(value) => builder.class_path(value)?,
             Input::Path(path) if is_class_file(path) => builder.source(lone.add(path)?),
             Input::Path(path) if is_wildcard(path) => builder.class_path(path)?,
+            Input::Path(path) if ear::is_unpacked(path) => builder.source(Source::open(path, release)?),
+            Input::Path(path) if has_extension(path, "jmod") => {
+                builder.source(Source::open(path, release)?.under(b"classes/")?)
+            }
             Input::Path(path) => builder.path(path)?,
         };
     }
@@ -146,30 +165,15 @@ fn open(mut builder: ClassPathBuilder, inputs: &[Input]) -> Result<ClassPath> {
 }
 
 fn is_class_file(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "class") && !path.is_dir()
+    has_extension(path, "class") && !path.is_dir()
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 fn is_wildcard(path: &Path) -> bool {
     path.ends_with("*") && !path.exists()
-}
-
-/// Which sources bring a loader of their own. To `java`, an archive on a class path is a plain jar, so only those
-/// that are named by themselves do; and, so that a check never passes on the launcher alone, the first.
-fn packagings(class_path: &ClassPath, module_count: usize, options: &Options) -> Vec<Option<Packaging>> {
-    let named: hashbrown::HashSet<&Path> = (options.inputs.iter())
-        .filter_map(|input| if let Input::Path(path) = input { Some(path.as_path()) } else { None })
-        .collect();
-    let sources = class_path.sources().par_iter().enumerate().with_min_len(64);
-    let packagings = sources.map(|(index, source)| {
-        let is_first = index == 0 && options.purpose == Purpose::Check;
-        (index >= module_count && (is_first || named.contains(source.path()))).then_some(())?;
-        match spring_boot::Layout::of(source) {
-            Some(spring_boot::Layout::War) if !options.provided.is_empty() => Some(Packaging::War),
-            Some(layout) => Some(Packaging::SpringBoot(layout)),
-            None => war::is_war(source).then_some(Packaging::War),
-        }
-    });
-    packagings.collect()
 }
 
 /// The sources that the first element of an input stands for. If they hold no class, as a jar that is only a
@@ -201,9 +205,13 @@ fn has_files_under(source: &Source, folders: &[&str]) -> bool {
     source.entries().any(|(_, name)| folders.iter().any(|folder| name.starts_with(folder.as_bytes())))
 }
 
-/// Opens parts of an archive, in order: a name that ends in a slash is a folder of classes, and any other a jar.
+/// A name that ends in a slash is a folder, and any other a jar.
+fn open_part(archive: &Source, name: &[u8]) -> tenon_archive::Result<Source> {
+    if name.ends_with(b"/") { archive.under(name) } else { archive.nested(name) }
+}
+
+/// Opens parts of an archive, in order.
 fn open_parts(archive: &Source, names: &[&[u8]]) -> Result<ClassPath> {
-    let open = |name: &&[u8]| if name.ends_with(b"/") { archive.under(name) } else { archive.nested(name) };
-    let parts: Vec<_> = names.par_iter().map(open).collect();
+    let parts: Vec<_> = names.par_iter().map(|name| open_part(archive, name)).collect();
     Ok(ClassPath::from_sources(parts.into_iter().collect::<tenon_archive::Result<Vec<_>>>()?)?)
 }

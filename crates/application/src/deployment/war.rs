@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tenon_archive::Source;
 
-use super::{Plan, has_files_under, open_parts};
+use super::{Plan, has_extension, has_files_under, open_parts};
 use crate::{Delegation, Result, Role};
 
 const CLASSES: &str = "WEB-INF/classes/";
@@ -18,8 +18,8 @@ const INTERNALS: [&str; 7] = ["catalina/", "coyote/", "el/", "jasper/", "juli/",
 const EXEMPT: [&str; 3] = ["jakarta/servlet/jsp/jstl/", "javax/servlet/jsp/jstl/", "org/apache/tomcat/jdbc/"];
 
 pub(super) fn is_war(source: &Source) -> bool {
-    let has_extension = |wanted| source.path().extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-    source.is_jar() && has_extension("war") || !has_extension("jar") && has_files_under(source, &[CLASSES, LIBRARIES])
+    let is_a = |extension| has_extension(source.path(), extension);
+    source.is_jar() && is_a("war") || !is_a("jar") && has_files_under(source, &[CLASSES, LIBRARIES])
 }
 
 /// The loader of a WAR: child-first, over its classes and then its jars. No order of jars is specified; here it is by

@@ -11,5 +11,6 @@ mod system;
 pub use descriptor::{Dependence, Descriptor, Grant};
 pub(crate) use layer::{Layer, Member};
 pub(crate) use path::ModulePath;
+pub use path::modules_on;
 
 const FIND_EXCEPTION: &str = "java.lang.module.FindException";

@@ -63,6 +63,15 @@ impl ModulePath {
     }
 }
 
+/// The modules of a module path, each with its name. Fails where Java would refuse the path.
+pub fn modules_on(elements: &[PathBuf], release: u16) -> Result<Vec<(String, Arc<Source>)>> {
+    let ModulePath { modules, failures } = ModulePath::scan(elements, release)?;
+    match failures.into_iter().next() {
+        Some(failure) => Err(Error::invalid(failure.message, failure.help)),
+        None => Ok(modules.into_iter().filter_map(|it| Some((it.descriptor.name, it.source?))).collect()),
+    }
+}
+
 /// The element itself, or if it is a folder of modules, its jars and unpacked modules, sorted.
 fn modules_in(element: &Path) -> Result<Vec<PathBuf>> {
     let is_unpacked = |path: &Path| path.join("module-info.class").exists();

@@ -29,7 +29,7 @@ fn classes<'m>(marks: &'m [Mark], names: &'m [String]) -> impl Iterator<Item = &
 impl Entries<'_> {
     pub(super) fn apply(&mut self, rule: &EntryPoint, marks: &mut Marks<'_>) {
         let application = self.program.application;
-        let is_web = matches!(application.realms()[application.main_realm()].role, tenon_application::Role::Web(_));
+        let is_web = matches!(application.realms()[self.realm].role, tenon_application::Role::Web(_));
         if rule.in_container && !is_web || rule.when.as_ref().is_some_and(|class| !self.is_present(class)) {
             return;
         }

@@ -63,13 +63,7 @@ impl<'p> Entries<'p> {
         let class = match program.linking().load(loader, &internal, Cause::Request).map_err(Failure::from) {
             Ok(class) => class,
             Err(failure) if failure.missing_class() == Some(&internal) => {
-                let simple = [b"/", internal.rsplit(|&it| it == b'/').next().unwrap_or_default()].concat();
-                let similar = application
-                    .entries()
-                    .map(|it| application.name_of(it))
-                    .find(|it| it.ends_with(&simple))
-                    .map(dotted);
-                return Err(Error::MainNotFound { name: name.into(), similar });
+                return Err(Error::MainNotFound { name: name.into(), similar: application.namesake(name) });
             }
             Err(failure) => {
                 self.add(Act::Fail(failure), Level::Firm, Manner::empty());

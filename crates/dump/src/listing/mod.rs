@@ -79,17 +79,25 @@ pub fn entry_text(file: &ClassFile, index: PoolIndex) -> String {
 /// The text without the spaces that align its columns.
 fn squeezed(text: &str) -> String {
     let (columns, comment) = text.split_at(text.find("//").filter(|_| !text.contains('\n')).unwrap_or(text.len()));
-    columns.split_whitespace().chain(comment.lines()).collect::<Vec<_>>().join(" ")
+    let mut squeezed = String::with_capacity(text.len());
+    for word in columns.split_ascii_whitespace().chain(comment.lines()) {
+        squeezed.extend([if squeezed.is_empty() { "" } else { " " }, word]);
+    }
+    squeezed
 }
 
 /// An instruction on one line, such as `invokevirtual #2 // Method a/B.run:()V`.
 pub fn instruction_text(file: &ClassFile, instruction: &Instruction<'_>) -> String {
-    squeezed(&fragment(file, |listing| listing.operation(instruction, 0)))
+    match instruction.length {
+        1 => instruction.opcode.mnemonic().into(),
+        _ => squeezed(&fragment(file, |listing| listing.operation(instruction, 0))),
+    }
 }
 
 fn fragment(file: &ClassFile, write: impl FnOnce(&mut Listing<'_>)) -> String {
     let options = Options { release: u16::MAX, ..Options::default() };
     let mut listing = Listing::new(file, &options);
+    listing.page.text.reserve(128);
     write(&mut listing);
     listing.page.text
 }

@@ -98,7 +98,7 @@ pub(crate) fn each_leaf<'a>(nodes: &'a [Node<'a>], path: &mut String, visit: &mu
             Value::Table(elements) => {
                 let length = path.len();
                 for (position, element) in elements {
-                    path.push_str(&format!("[{position}]"));
+                    path.extend(["[", itoa::Buffer::new().format(*position), "]"]);
                     each_leaf(std::slice::from_ref(element), path, visit);
                     path.truncate(length);
                 }

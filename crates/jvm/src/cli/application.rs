@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use clap::Args;
 use tenon_application::{Application, Input, Options, Purpose};
 use tenon_config::Config;
@@ -15,7 +15,7 @@ use super::mistake;
 #[derive(Args)]
 #[command(next_help_heading = "Application")]
 pub(super) struct ApplicationArguments {
-    /// Jars, Spring Boot jars, WARs, class files, folders of classes and folders of jars, searched in order
+    /// Jars, WARs, EARs, class files, folders of classes or jars, and what Quarkus or Gradle builds; searched in order
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -78,23 +78,17 @@ pub(super) fn long_form(argument: OsString) -> OsString {
 }
 
 impl ApplicationArguments {
-    /// Opens the application for the rest of the process: freeing it class by class would only delay the exit.
-    pub(super) fn open(&self, purpose: Purpose) -> anyhow::Result<&'static Application> {
-        self.open_with(purpose, &self.config()?)
-    }
-
     /// Reads the configuration file.
     pub(super) fn config(&self) -> anyhow::Result<Config> {
         Ok(Config::find(self.config.as_deref())?)
     }
 
-    /// As [`Self::open`], for a command that has read the configuration file itself.
-    pub(super) fn open_with(&self, purpose: Purpose, config: &Config) -> anyhow::Result<&'static Application> {
-        if let Some(class) = self.paths.iter().find(|path| mistake::is_class_name(path)) {
-            bail!("{0}: no such file; a main class is given to `tenon check` as `--main {0}`", class.display());
-        }
+    /// What the arguments and the configuration name.
+    pub(super) fn options(&self, purpose: Purpose, config: &Config) -> anyhow::Result<Options> {
+        self.paths.iter().try_for_each(|path| mistake::refuse_path(path))?;
+        self.class_path.iter().flat_map(split_paths).try_for_each(|entry| mistake::refuse_entry(&entry))?;
         let paths = self.paths.iter().cloned().map(Input::Path);
-        let options = Options {
+        Ok(Options {
             jdk: self.jdk.clone(),
             inputs: paths.chain(self.class_path.clone().map(Input::ClassPath)).collect(),
             provided: self.provided.iter().flat_map(split_paths).map(Input::Path).collect(),
@@ -109,11 +103,20 @@ impl ApplicationArguments {
             threads: self.threads.and_then(|count| NonZeroUsize::new(count.into())),
             purpose,
             ..Options::default()
-        };
-        ensure!(
-            !(options.inputs.is_empty() && options.module_path.is_empty() && options.loaders.is_empty()),
-            "no application: name a PATH, a --class-path, a --module-path, or loaders in tenon.toml"
-        );
-        Ok(Box::leak(Box::new(Application::open(&options)?)))
+        })
     }
+}
+
+/// Whether options name no part of an application.
+pub(super) fn is_empty(options: &Options) -> bool {
+    options.inputs.is_empty() && options.module_path.is_empty() && options.loaders.is_empty()
+}
+
+/// Opens an application for the rest of the process: freeing it class by class would only delay the exit.
+pub(super) fn open(options: &Options) -> anyhow::Result<&'static Application> {
+    ensure!(
+        options.jdk_alone || !is_empty(options),
+        "no application: name a PATH, a --class-path, a --module-path, or loaders in tenon.toml"
+    );
+    Ok(Box::leak(Box::new(Application::open(options)?)))
 }

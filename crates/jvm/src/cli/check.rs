@@ -8,7 +8,7 @@ use tenon_check::Severity;
 use tenon_config::{Baseline, Origins};
 use tenon_report::check::{write_html, write_json, write_sarif, write_text};
 
-use super::application::ApplicationArguments;
+use super::application::{self, ApplicationArguments};
 use super::entry::EntryArguments;
 use super::{Outcome, output, progress};
 
@@ -67,7 +67,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let options = arguments.entry.options(&config)?;
     let mut baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?;
     let origins = arguments.origins.as_deref().map(Origins::read).transpose()?;
-    let application = arguments.application.open_with(Purpose::Check, &config)?;
+    let application = application::open(&arguments.application.options(Purpose::Check, &config)?)?;
     let mut report = progress::show(application.progress(), || tenon_check::check(application, &options))?;
     report.name_origins(&origins.unwrap_or_default());
     report.suppress(&config.suppressions);
@@ -84,9 +84,5 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         Format::Html => output::plain(|out| write_html(out, &report, arguments.all)),
     }?;
     let tolerated = if arguments.deny.is_some() { Severity::Note } else { Severity::Warning };
-    Ok(if report.findings.iter().all(|finding| finding.severity >= tolerated) {
-        Outcome::Passed
-    } else {
-        Outcome::Failed
-    })
+    Ok(Outcome::of(report.findings.iter().all(|finding| finding.severity >= tolerated)))
 }

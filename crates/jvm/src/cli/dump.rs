@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use rayon::prelude::*;
 use tenon_archive::Jdk;
-use tenon_dump::{Access, Dump, Finder, Located, Options};
+use tenon_dump::{Access, Dump, Finder, Located, Options, Search};
 use tenon_report::terminal::{ERROR, Inert, WARNING};
 
 use super::{Outcome, output};
@@ -19,7 +19,7 @@ const BATCH_BYTES: u64 = 1 << 20;
 #[derive(Args)]
 #[command(args_override_self = true, after_help = "Each long option of javap may have one dash, as in -constants.")]
 pub(super) struct Arguments {
-    /// Class names, class files, jars, folders, or jrt:/MODULE
+    /// Class names, class files, jars, folders of classes or jars, or jrt:/MODULE
     #[arg(value_name = "CLASS", required = true)]
     classes: Vec<OsString>,
 
@@ -75,7 +75,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PATH")]
     class_path: Option<OsString>,
 
-    /// Look for classes in this module of the JDK only
+    /// Modules in which to look for classes, after the JDK
+    #[arg(long, value_name = "PATH")]
+    module_path: Option<OsString>,
+
+    /// Look for classes in this module only
     #[arg(short, long)]
     module: Option<String>,
 
@@ -105,6 +109,19 @@ pub(super) fn long_form(argument: OsString) -> OsString {
 }
 
 impl Arguments {
+    fn search(&self, release: u16) -> anyhow::Result<Search> {
+        let module_path: Vec<_> = self.module_path.iter().flat_map(std::env::split_paths).collect();
+        Ok(Search {
+            modules: match module_path.is_empty() {
+                true => Vec::new(),
+                false => tenon_application::modules_on(&module_path, self.multi_release.unwrap_or(release))?,
+            },
+            class_path: self.class_path.clone(),
+            module: self.module.clone(),
+            multi_release: self.multi_release,
+        })
+    }
+
     fn options(&self, release: u16) -> Options {
         let levels =
             [(self.private, Access::Private), (self.protected, Access::Protected), (self.public, Access::Public)];
@@ -132,7 +149,8 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     if options.lines && !options.code && !options.verbose && options.nests_tables_in_code() {
         complain(format_args!("{WARNING}warning{WARNING:#}: -l shows nothing without -c, as in this JDK's javap"));
     }
-    let finder = Finder::new(jdk, arguments.class_path.clone(), arguments.module.clone(), arguments.multi_release);
+    let search = arguments.search(jdk.feature())?;
+    let finder = Finder::new(jdk, search);
     let mut printer = Printer {
         is_json: options.format == tenon_dump::Format::Json,
         is_terminal: io::stdout().is_terminal(),

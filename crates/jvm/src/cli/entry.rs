@@ -10,7 +10,7 @@ use tenon_config::Config;
 #[derive(Args)]
 pub(super) struct EntryArguments {
     /// A main class to start from [default: the deployment's own entry points, else all the code of the first path entry]
-    #[arg(long, value_name = "CLASS")]
+    #[arg(long, alias = "main-class", value_name = "CLASS")]
     main: Vec<String>,
 
     /// The output of java -verbose:class, or a class name on each line: these classes are entry points too

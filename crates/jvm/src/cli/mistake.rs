@@ -1,9 +1,11 @@
 //! Says what was meant where a command line is written as for `java`.
 
+use std::env::split_paths;
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use anyhow::{bail, ensure};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 /// Rewords a refusal of `arguments`, if the mistake is a known one.
@@ -35,11 +37,24 @@ pub(super) fn explain(mut error: clap::Error, arguments: &[OsString]) -> clap::E
     error
 }
 
-/// Whether an argument that should name a file looks like the name of a class instead.
-pub(super) fn is_class_name(path: &Path) -> bool {
-    let Some(word) = path.to_str() else { return false };
+/// Fails if a `PATH` is no file, but looks like a class or a class path.
+pub(super) fn refuse_path(path: &Path) -> anyhow::Result<()> {
+    let Some(word) = path.to_str().filter(|_| path.symlink_metadata().is_err()) else { return Ok(()) };
     let starts_with_capital = word.rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
-    starts_with_capital && word.split('.').all(tenon_classfile::is_identifier) && path.symlink_metadata().is_err()
+    if starts_with_capital && word.split('.').all(tenon_classfile::is_identifier) {
+        bail!("{word}: no such file; a main class is given as `--main {word}`");
+    }
+    ensure!(split_paths(word).nth(1).is_none(), "{word}: no such file; a class path is given with -cp");
+    refuse_entry(path)
+}
+
+/// Fails if an entry of a class path is no file, but looks like a pattern or like a class path of Windows.
+pub(super) fn refuse_entry(path: &Path) -> anyhow::Result<()> {
+    let Some(word) = path.to_str().filter(|_| path.symlink_metadata().is_err()) else { return Ok(()) };
+    ensure!(!word.contains(';'), "{word}: no such file; here, colons part the entries of a class path");
+    let is_pattern = word.strip_suffix('*').filter(|_| path.ends_with("*")).unwrap_or(word).contains('*');
+    ensure!(!is_pattern, "{word}: no such file; the only pattern is 'FOLDER/*', for the jars in a folder");
+    Ok(())
 }
 
 /// Parses a number, and on failure says what it should have been.

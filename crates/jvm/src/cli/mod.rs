@@ -66,6 +66,12 @@ enum Outcome {
     Failed,
 }
 
+impl Outcome {
+    fn of(is_well: bool) -> Self {
+        if is_well { Self::Passed } else { Self::Failed }
+    }
+}
+
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     match dispatch(arguments) {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,

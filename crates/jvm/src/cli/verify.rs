@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use tenon_application::Purpose;
 use tenon_report::verify::{write_json, write_text, write_tsv};
 
-use super::application::ApplicationArguments;
+use super::application::{self, ApplicationArguments};
 use super::{Outcome, output, progress};
 
 #[derive(Args)]
@@ -25,12 +25,13 @@ enum Format {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let application = arguments.application.open(Purpose::Verify)?;
+    let application =
+        application::open(&arguments.application.options(Purpose::Verify, &arguments.application.config()?)?)?;
     let verification = progress::show(application.progress(), || application.verify())?;
     match arguments.format {
         Format::Text => output::styled(|out| write_text(out, &verification)),
         Format::Tsv => output::plain(|out| write_tsv(out, &verification)),
         Format::Json => output::plain(|out| write_json(out, &verification)),
     }?;
-    Ok(if verification.rejections().next().is_none() { Outcome::Passed } else { Outcome::Failed })
+    Ok(Outcome::of(verification.rejections().next().is_none()))
 }

@@ -12,6 +12,10 @@ fn a_command_line_for_java_gets_a_hint() {
         ("verify -Xmx1g app.jar", "unexpected argument '-Xmx1g'"),
         ("-jar app.jar", "name a command first"),
         ("app.jar", "name a command first"),
+        ("check app.jar:lib", "a class path is given with -cp"),
+        ("check -cp app.jar;lib", "colons part the entries"),
+        ("verify -cp lib/*.jar", "the only pattern is"),
+        ("explain app.jar app.Main", "name the class first"),
         ("check --release 1.8 app.jar", "such as 8 or 17"),
         ("check --threads 0 app.jar", "a number from 1 to"),
     ] {

@@ -64,3 +64,13 @@ fn a_class_that_fails_and_names_that_mean_nothing() {
     project.tenon("explain app.None app").ends(2, "cannot find the class app.None");
     project.tenon("explain app.Main.none app").ends(2, "declares no member none; it has <init>, main");
 }
+
+#[test]
+fn a_class_is_found_however_it_is_written() {
+    let project = conflict();
+    for subject in ["app.Main#main app new", "app.Main::main app new", "app/app/Main.class new"] {
+        project.tenon(&format!("explain {subject}")).ends(0, "app.Main");
+    }
+    project.tenon("explain Main.main app").ends(2, "did you mean app.Main?");
+    project.tenon("explain java.util.ArrayList").ends(0, "abstract class java.util.AbstractList");
+}

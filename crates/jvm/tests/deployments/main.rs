@@ -7,6 +7,7 @@ mod command_line;
 mod configuration;
 mod explain;
 mod formats;
+mod layouts;
 mod loaders;
 #[cfg(vm)]
 mod manual;

@@ -70,6 +70,17 @@ fn classes_of_the_jdk_are_listed_as_javap_does() {
 }
 
 #[test]
+fn a_module_path_is_searched_as_javap_does() {
+    let declaration = text(dump("classes/module-info.class").stdout);
+    let module = declaration.split("module ").nth(1).unwrap().split('@').next().unwrap();
+    for path in ["zoo.jar", "classes"] {
+        assert_as_javap(&format!("-p --module-path {path} -m {module} zoo.Zoo.Shape module-info"));
+    }
+    assert!(dump("--module-path zoo.jar zoo.Zoo").status.success());
+    assert!(text(dump("--module-path zoo.jar -m none zoo.Zoo").stderr).contains("module none not found"));
+}
+
+#[test]
 fn a_jar_gives_all_its_classes_as_json() {
     let json: Value = serde_json::from_slice(&dump("--format json zoo.jar").stdout).unwrap();
     let classes = json["classes"].as_array().unwrap();

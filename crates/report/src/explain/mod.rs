@@ -5,7 +5,7 @@ mod outline;
 use std::io::{self, Write};
 
 use outline::{Block, Tone};
-use serde_json::json;
+use serde::Serialize;
 use tenon_explain::Explanation;
 
 use crate::html::{Text, page};
@@ -66,10 +66,12 @@ pub fn write_html(out: &mut impl Write, explanation: &Explanation) -> io::Result
 
 /// Writes everything that was recorded.
 pub fn write_json(out: &mut impl Write, explanation: &Explanation) -> io::Result<()> {
-    let mut document = json!({"schema": 1});
-    if let (Some(fields), serde_json::Value::Object(more)) = (document.as_object_mut(), json!(explanation)) {
-        fields.extend(more);
+    #[derive(Serialize)]
+    struct Document<'a> {
+        schema: u8,
+        #[serde(flatten)]
+        explanation: &'a Explanation,
     }
-    serde_json::to_writer_pretty(&mut *out, &document)?;
+    serde_json::to_writer_pretty(&mut *out, &Document { schema: 1, explanation })?;
     writeln!(out)
 }
