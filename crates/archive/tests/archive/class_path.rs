@@ -33,7 +33,11 @@ fn sources_come_in_the_order_of_java() {
     let leaves =
         ["abs.jar", "last.jar", "real/sibling.jar", "sub/sibling.jar", "sibling.jar", "lib/z.jar", "lib/a.JAR"];
     for (name, class_path) in jars.into_iter().chain(leaves.map(|name| (name, ""))) {
-        Jar::default().manifest(format!("Class-Path: {class_path}\n")).with("id", name).save(root, name);
+        Jar::default()
+            .manifest(format!("Class-Path: {class_path}\n"))
+            .with("id", name)
+            .with("A.class", "")
+            .save(root, name);
     }
     Jar::default().with("id", "zip").save(root, "lib/not.zip");
     for name in ["classes/id", "no-slash/id", "broken.jar"] {
