@@ -8,8 +8,6 @@ use tenon_trace::{Event, Step, Trace};
 
 use crate::html::{Text, page};
 
-const HEX: &[u8; 16] = b"0123456789abcdef";
-
 /// JSON that is safe inside a `<script>` element too.
 #[derive(Default)]
 struct Json {
@@ -39,26 +37,12 @@ impl Json {
     }
 
     fn string(&mut self, before: &str, text: &str) -> &mut Self {
-        self.raw(before).raw("\"");
         let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == b'<');
         if text.bytes().fold(false, |any, byte| any | is_special(byte)) {
-            for byte in text.bytes() {
-                match is_special(byte) {
-                    true => self.bytes.extend([
-                        b'\\',
-                        b'u',
-                        b'0',
-                        b'0',
-                        HEX[usize::from(byte >> 4)],
-                        HEX[usize::from(byte & 15)],
-                    ]),
-                    false => self.bytes.push(byte),
-                }
-            }
+            self.raw(before).raw(&serde_json::Value::from(text).to_string().replace('<', "\\u003c"))
         } else {
-            self.raw(text);
+            self.raw(before).raw("\"").raw(text).raw("\"")
         }
-        self.raw("\"")
     }
 
     fn words(&mut self, before: &str, write: impl FnOnce(&mut String)) -> &mut Self {
