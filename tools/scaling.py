@@ -16,8 +16,7 @@ from bench import ORACLE, made_once, seconds, warm_up
 from workspace import Command, argument_parser, child_cpu_seconds, find_jdk, find_tenon, jdk_version, run
 
 SMALL, SMALL_CLASS = "org.jsoup:jsoup:1.18.1", "org.jsoup.Jsoup"
-LARGE, LARGE_CLASS = "com.hazelcast:hazelcast:5.5.0", "com.hazelcast.core.Hazelcast"
-COPIES = 10
+LARGE, LARGE_CLASS = "com.hazelcast:hazelcast:5.5.0", "com.hazel0000.core.Hazelcast"
 
 
 class Input(NamedTuple):
@@ -37,17 +36,19 @@ def fetched(coordinates: str) -> Path:
     return made_once(f"scaling-{coordinates.split(':')[1]}", fetch)
 
 
-def copy_large(folder: Path) -> None:
-    """A package's new name is as long as its old one, so that the class files stay valid."""
-    (jar,) = fetched(LARGE).iterdir()
-    shutil.copy(jar, folder)
-    with zipfile.ZipFile(jar) as original:
-        files = {name: original.read(name) for name in original.namelist()}
-    for number in range(1, COPIES):
-        package = f"hazel{number:04}"
-        with zipfile.ZipFile(folder / f"{package}.jar", "w", zipfile.ZIP_DEFLATED) as copy:
-            for name, data in files.items():
-                copy.writestr(name.replace("hazelcast", package), data.replace(b"hazelcast", package.encode()))
+def copies(count: int) -> Path:
+    """Copies of the large jar's classes. With no manifest there is no main class, so `check` searches them all."""
+
+    def make(folder: Path) -> None:
+        with zipfile.ZipFile(next(fetched(LARGE).iterdir())) as original:
+            classes = {name: original.read(name) for name in original.namelist() if name.endswith(".class")}
+        # A package's new name is as long as its old one, so that the class files stay valid.
+        for package in (f"hazel{number:04}" for number in range(count)):
+            with zipfile.ZipFile(folder / f"{package}.jar", "w", zipfile.ZIP_DEFLATED) as copy:
+                for name, data in classes.items():
+                    copy.writestr(name.replace("hazelcast", package), data.replace(b"hazelcast", package.encode()))
+
+    return made_once(f"scaling-{count}", make)
 
 
 def commands(given: Input, jdk: Path) -> dict[str, Command]:
@@ -77,11 +78,10 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="COMMAND", help="verify, check, explain, dump or run; default: all")
     args = parser.parse_args()
     jdk, tenon = find_jdk(args.jdk), find_tenon(args.tenon)
-    copies = made_once("scaling-copies", copy_large)
     inputs = [
         Input(fetched(SMALL), SMALL_CLASS, 5),
-        Input(fetched(LARGE), LARGE_CLASS, 3),
-        Input(copies, LARGE_CLASS, 1),
+        Input(copies(1), LARGE_CLASS, 3),
+        Input(copies(10), LARGE_CLASS, 1),
     ]
     rows = [commands(given, jdk) for given in inputs]
     names = [name for name in rows[0] if not args.names or name.split()[0] in args.names]
