@@ -18,10 +18,13 @@ pub(super) fn explain(mut error: clap::Error, arguments: &[OsString]) -> clap::E
             let mut words = arguments.iter().enumerate().skip(1).map(|(at, it)| (at, it.to_string_lossy()));
             let Some((at, word)) = words.find(|(_, word)| word.starts_with(&culprit)) else { return error };
             error.insert(ContextKind::InvalidArg, ContextValue::String(word.escape_debug().to_string()));
+            // Its tip is to pass the option as a file's name, which nobody means.
+            error.remove(ContextKind::Suggested);
             match &*word {
                 "-jar" | "--class-path" if at == 1 => "name a command first: `tenon check`, or `tenon run` to run it",
                 "-version" => "write `tenon --version`, or `tenon run -version`",
                 "-jar" => "name the jar by itself, as in `tenon check app.jar`",
+                _ if word.starts_with("-cp=") => "write `-cp PATH`, or `--class-path=PATH`",
                 _ if ["-X", "-D", "-ea", "-javaagent"].iter().any(|it| word.starts_with(it)) => {
                     "that is an option of java, which only `tenon run` takes"
                 }

@@ -12,6 +12,7 @@ fn a_command_line_for_java_gets_a_hint() {
         ("verify -Xmx1g app.jar", "unexpected argument '-Xmx1g'"),
         ("-jar app.jar", "name a command first"),
         ("app.jar", "name a command first"),
+        ("check -cp=app.jar", "write `-cp PATH`"),
         ("check app.jar:lib", "a class path is given with -cp"),
         ("check -cp app.jar;lib", "colons part the entries"),
         ("verify -cp lib/*.jar", "the only pattern is"),
