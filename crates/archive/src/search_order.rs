@@ -101,6 +101,17 @@ impl ClassPathBuilder {
     /// Opens every element, and after each jar what its manifest's `Class-Path` names. A file counts once, where it
     /// first appears.
     pub fn open(self) -> Result<ClassPath> {
+        let order = self.search_order()?;
+        let (sources, named) = order.placed.into_iter().unzip();
+        ClassPath::new(sources, named, order.skipped)
+    }
+
+    /// The sources of [`Self::open`] without the index of their classes, for which every folder would be walked.
+    pub fn sources(self) -> Result<Vec<Arc<Source>>> {
+        Ok(self.search_order()?.placed.into_iter().map(|(source, _)| source).collect())
+    }
+
+    fn search_order(self) -> Result<SearchOrder> {
         let open = |element: &Element| match element {
             Element::Open { source, .. } => Ok((Arc::clone(source), None)),
             Element::Path(path) => Ok((open_element(path, self.release)?, Some(real_path(path)?))),
@@ -124,8 +135,7 @@ impl ClassPathBuilder {
                 None => order.placed.push((source, matches!(element, Element::Open { is_named: true, .. }))),
             }
         }
-        let (sources, named) = order.placed.into_iter().unzip();
-        ClassPath::new(sources, named, order.skipped)
+        Ok(order)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use percent_encoding::percent_decode_str;
-use tenon_archive::{ClassPath, ClassPathBuilder, Jdk, Source, from_url_path, sorted_jars};
+use tenon_archive::{ClassPathBuilder, Jdk, Source, from_url_path, sorted_jars};
 use tenon_classfile::package_of;
 
 use crate::located::{Located, Place};
@@ -50,7 +50,7 @@ pub struct Search {
 pub struct Finder {
     jdk: Jdk,
     search: Search,
-    class_path: OnceLock<ClassPath>,
+    class_path: OnceLock<Vec<Arc<Source>>>,
     /// The jar of the last URL, which the next is likely to name again.
     last_jar: Mutex<Option<Arc<Source>>>,
 }
@@ -102,7 +102,7 @@ impl Finder {
     }
 
     fn file_named(&self, file: &[u8]) -> Result<Option<Located<'_>>, Error> {
-        let in_source = |source: &Arc<Source>| Some(Located::at(Place::Entry(source.clone(), source.find(file)?)));
+        let in_source = |source: &Arc<Source>| in_source(source, file);
         let (image, mut modules) = (self.jdk.image(), self.search.modules.iter());
         if let Some(wanted) = &self.search.module {
             if image.modules().any(|module| module == wanted) {
@@ -113,17 +113,17 @@ impl Finder {
         }
         let in_jdk = image.module_of_package(package_of(file)).and_then(|module| self.in_module(module, file));
         match in_jdk.or_else(|| modules.find_map(|(_, source)| in_source(source))) {
-            None => Ok(self.class_path()?.sources().iter().find_map(in_source)),
+            None => Ok(self.class_path()?.iter().find_map(in_source)),
             found => Ok(found),
         }
     }
 
-    fn class_path(&self) -> Result<&ClassPath, Error> {
+    fn class_path(&self) -> Result<&[Arc<Source>], Error> {
         if let Some(opened) = self.class_path.get() {
             return Ok(opened);
         }
         let value = self.search.class_path.clone().or_else(|| std::env::var_os("CLASSPATH")).unwrap_or(".".into());
-        let opened = ClassPathBuilder::new(self.release()).class_path(value)?.open()?;
+        let opened = ClassPathBuilder::new(self.release()).class_path(value)?.sources()?;
         Ok(self.class_path.get_or_init(|| opened))
     }
 
@@ -159,6 +159,19 @@ impl Finder {
         }
         Ok(found)
     }
+}
+
+/// A folder is not walked: by default it is the current one, which may be a whole disk.
+fn in_source(source: &Arc<Source>, file: &[u8]) -> Option<Located<'static>> {
+    let source = match source.is_jar() {
+        true => source.clone(),
+        // A file that cannot be read is found, so that the reason is given.
+        false if source.read_named(file, &mut Vec::new()).unwrap_or(true) => {
+            Source::listed(source.path(), [file]).into()
+        }
+        false => return None,
+    };
+    source.find(file).map(|entry| Located::at(Place::Entry(source, entry)))
 }
 
 fn whole<'a>(argument: &str, classes: Vec<Located<'a>>) -> Result<Vec<Located<'a>>, Error> {

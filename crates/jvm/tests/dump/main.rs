@@ -56,6 +56,7 @@ fn every_attribute_and_option_is_listed_as_javap_does() {
     {
         assert_as_javap(&format!("{options} -cp zoo.jar {classes}"));
     }
+    assert_as_javap("-sysinfo -cp classes zoo.Zoo.All");
     assert_as_javap(&format!(
         "-v jar:file://{}/zoo.jar!/module-info.class",
         ZOO.display().to_string().replace(' ', "%20")
