@@ -14,6 +14,8 @@ public class Modules {
         Show.value("relations", () -> new Object[] {base.isOpen("java.lang", own), base.isExported("sun.nio.ch", own), own.canRead(base), int[].class.getModule()});
         Show.effect("open", () -> String.class.getDeclaredField("value").setAccessible(true));
         Show.value("package", () -> Object.class.getPackage() + " " + Arrays.asList(Package.getPackages()).contains(List.class.getPackage()));
+        Class<?> proxy = java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (p, m, a) -> null).getClass();
+        Show.value("a proxy's package", () -> proxy.getPackage() + " " + Arrays.stream(Package.getPackages()).anyMatch(it -> it.getName().contains("proxy")));
         Show.value("resource", () -> Object.class.getResource("Object.class") + " " + Object.class.getResourceAsStream("Object.class").read());
         Show.value("finder", () -> ModuleFinder.ofSystem().find("java.sql").orElseThrow().location());
     }

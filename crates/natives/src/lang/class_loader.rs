@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use tenon_classfile::text;
+use tenon_link::Class;
 use tenon_vm::{ClassSource, HiddenClass};
 
 use super::class::nest_host;
@@ -66,20 +67,24 @@ natives! {
         };
         getSystemPackageNames(t) => {
             let classes = vm().linker.bootstrap().classes();
-            let packages: BTreeSet<_> =
-                classes.iter().map(|class| class.package()).filter(|it| !it.is_empty()).collect();
+            let located = classes.iter().filter(|class| !class.package().is_empty() && location(class).is_some());
+            let packages: BTreeSet<_> = located.map(|class| class.package()).collect();
             t.new_object_array(vm().known().string, packages, |t, package| t.new_string(&text(package)).map(Some))
         };
         getSystemPackageLocation(t, package: Handle) => {
             let package = t.modified_utf8(package);
             let member = vm().linker.bootstrap().classes().into_iter().find(|class| class.package() == package);
-            let location = member.and_then(|class| match class.module().name() {
-                Some(module) => Some(format!("jrt:/{module}")),
-                None => boot_path::location(&package),
-            });
-            location.map(|location| t.new_string(&location)).transpose()
+            member.and_then(|class| location(&class)).map(|location| t.new_string(&location)).transpose()
         };
     }
+}
+
+/// Where the bootstrap loader has read the package of one of its classes from. That of a proxy comes from nowhere.
+fn location(class: &Class) -> Option<String> {
+    let outside = boot_path::location(class.package());
+    let Some(module) = class.module().name() else { return outside };
+    let is_read = outside.is_some() || vm().jdk.image().module_of_package(class.package()) == Some(module);
+    is_read.then(|| format!("jrt:/{module}"))
 }
 
 /// A name with slashes in place of its dots.
