@@ -163,7 +163,7 @@ fn quickened(file: &ClassFile, opcode: Opcode, index: PoolIndex, target: &Target
         (Opcode::Anewarray, _) => Op::NewArray,
         (Opcode::Checkcast, _) => Op::CheckCast,
         (Opcode::Instanceof, _) => Op::InstanceOf,
-        (Opcode::Multianewarray, _) => return None,
+        (Opcode::Multianewarray, _) => Op::NewMultiArray,
         (_, Target::Dynamic(_)) if file.pool().name_and_type(file.pool().operands(index).1).descriptor.len() == 1 => {
             Op::Const
         }

@@ -51,6 +51,7 @@ impl Translator<'_> {
             switches: self.switches.into(),
             registers: self.registers,
             monitor: self.monitor,
+            entries: self.entries,
             positions: kept.iter().map(|emitted| emitted.position).collect(),
             maps: self.maps.into(),
         }

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 use tenon_classfile::descriptor::{FieldType, Kind, MethodType};
-use tenon_classfile::{Constant, Flow, Instruction, Opcode, Operand, PoolIndex, Signature};
+use tenon_classfile::{Constant, Flow, Instruction, Opcode, Operand, PoolIndex};
 
-use crate::emit::{Result, Source, Translator};
+use crate::emit::{Result, Source, Translator, is_object_constructor};
 use crate::{Op, Register};
 
 impl<'a> Translator<'a> {
@@ -57,7 +57,7 @@ impl<'a> Translator<'a> {
                 let first = self.below(count.into())?;
                 (first..self.stack.len()).for_each(|slot| self.materialize(slot));
                 self.truncate(first);
-                self.produce(Kind::Reference, Op::Link, [self.home(first), 0], 0)?;
+                self.produce(Kind::Reference, Op::Link, [self.home(first), count.into()], 0)?;
             }
             (Iaload | Faload | Aaload, _) => self.load_element(Op::LoadWord, pushed)?,
             (Laload | Daload, _) => self.load_element(Op::LoadLong, pushed)?,
@@ -69,10 +69,7 @@ impl<'a> Translator<'a> {
             (Aastore, _) => self.store_element(Op::StoreRef, Kind::Reference)?,
             (Bastore, _) => self.store_element(Op::StoreByte, Kind::Int)?,
             (Castore | Sastore, _) => self.store_element(Op::StoreShort, Kind::Int)?,
-            (Monitorenter | Monitorexit, _) => {
-                let object = self.pop(Kind::Reference)?;
-                self.emit(if opcode == Monitorenter { Op::MonitorEnter } else { Op::MonitorExit }, [object, 0, 0], 0);
-            }
+            (Monitorenter | Monitorexit, _) => self.monitor(opcode == Monitorenter)?,
             _ => match (opcode.shuffle(), effect) {
                 (Some((taken, order)), _) => self.shuffle(taken, order)?,
                 (None, Some(effect)) => self.compute(opcode, effect.pops(), pushed)?,
@@ -124,6 +121,18 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// Enters or leaves a monitor, and counts that, since a frame must leave as many as it enters (JVMS 2.11.10).
+    fn monitor(&mut self, enters: bool) -> Result {
+        let (object, entries) = (self.pop(Kind::Reference)?, self.entries.ok_or(self.malformed())?);
+        if !enters {
+            self.emit(Op::CheckEntered, [entries, object, 0], 0);
+        }
+        let (op, change) = if enters { (Op::MonitorEnter, 1) } else { (Op::MonitorExit, -1i32) };
+        self.emit(op, [object, 0, 0], 0);
+        self.emit(Op::IAddImm, [entries, entries, 0], u64::from(change as u32));
+        Ok(())
+    }
+
     fn field(&mut self, opcode: Opcode, index: PoolIndex) -> Result {
         let kind = FieldType(self.pool.member_ref(index).ok_or(self.malformed())?.signature.descriptor).kind();
         let value = matches!(opcode, Opcode::Putfield | Opcode::Putstatic).then(|| self.pop(kind)).transpose()?;
@@ -140,11 +149,9 @@ impl<'a> Translator<'a> {
         let descriptor = MethodType(signature.descriptor);
         let has_receiver = !matches!(opcode, Opcode::Invokestatic | Opcode::Invokedynamic);
         let first = self.below(descriptor.parameter_slots() + usize::from(has_receiver))?;
-        // `Object`'s constructor does nothing.
-        if signature == Signature::new(b"<init>", b"()V")
-            && self.pool.name(self.pool.operands(index).0) == b"java/lang/Object"
-        {
-            self.truncate(first);
+        if is_object_constructor(self.pool.name(self.pool.operands(index).0), signature) {
+            let object = self.pop(Kind::Reference)?;
+            self.emit(Op::RegisterFinalizer, [object, 0, 0], 0);
             return Ok(());
         }
         // The call itself copies its first argument.

@@ -1,7 +1,9 @@
 //! The translator's model of the operand stack, and the writing of instructions with their reference maps.
 
 use tenon_classfile::descriptor::{Kind, MethodType};
-use tenon_classfile::{self as classfile, ClassFile, Code, MethodFlags, MethodInfo, Operand, Pc, Pool};
+use tenon_classfile::{
+    self as classfile, ClassFile, Code, MethodFlags, MethodInfo, Opcode, Operand, Pc, Pool, Signature,
+};
 
 use crate::blocks::{BlockId, Blocks, Context};
 use crate::state::State;
@@ -38,6 +40,7 @@ pub(crate) struct Translator<'a> {
     pub descriptor: MethodType<'a>,
     pub synchronized: bool,
     pub monitor: Register,
+    pub entries: Option<Register>,
     pub registers: usize,
     pub blocks: Blocks,
     pub emitted: Vec<Emitted>,
@@ -60,6 +63,10 @@ pub(crate) struct Translator<'a> {
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
+pub(crate) fn is_object_constructor(class: &[u8], signature: Signature<'_>) -> bool {
+    signature == Signature::new(b"<init>", b"()V") && class == b"java/lang/Object"
+}
+
 /// Cuts down a frame that is declared far larger than its code can use, as some generators do.
 fn tightened(mut code: Code<'_>) -> Code<'_> {
     if code.max_locals.max(code.max_stack) > 256 {
@@ -73,12 +80,21 @@ fn tightened(mut code: Code<'_>) -> Code<'_> {
     code
 }
 
+fn has_monitor_instruction(code: Code<'_>) -> bool {
+    const BOTH: [Opcode; 2] = [Opcode::Monitorenter, Opcode::Monitorexit];
+    // Few methods have even the bytes.
+    BOTH.iter().any(|&opcode| code.bytes.contains(&(opcode as u8)))
+        && code.instructions().any(|instruction| BOTH.contains(&instruction.opcode))
+}
+
 impl<'a> Translator<'a> {
     pub fn new(file: &'a ClassFile, method: &MethodInfo) -> Result<Self> {
         let (code, descriptor) = (file.code(method).map(tightened), MethodType(file.pool().utf8(method.descriptor)));
         let receiver = (!method.flags.contains(MethodFlags::STATIC)).then_some(Kind::Reference);
         let arguments = descriptor.parameter_slots() + usize::from(receiver.is_some());
-        let locals = code.map_or(0, |code| code.max_locals.into()).max(arguments);
+        let declared = code.map_or(0, |code| code.max_locals.into()).max(arguments);
+        let entries = code.is_some_and(has_monitor_instruction).then_some(declared as Register);
+        let locals = declared + usize::from(entries.is_some());
         // Beyond the operand stack is room for a linked call's extra argument, and for `swap`.
         let registers = locals + 1 + code.map_or(1, |code| usize::from(code.max_stack)) + 2;
         if registers > usize::from(Register::MAX) {
@@ -106,14 +122,21 @@ impl<'a> Translator<'a> {
             locals_changed: false,
             code,
             descriptor,
+            entries,
             registers,
             state,
         })
     }
 
-    pub fn run(mut self, method: &MethodInfo, intrinsic: bool) -> Result<Translation> {
+    pub fn run(mut self, file: &ClassFile, method: &MethodInfo, intrinsic: bool) -> Result<Translation> {
         if intrinsic {
             self.emit(Op::Intrinsic, [0; 3], 0);
+        }
+        if let Some(entries) = self.entries {
+            self.emit(Op::Const, [entries, 0, 0], 0);
+        }
+        if is_object_constructor(file.name(), file.method_signature(method)) {
+            self.emit(Op::RegisterFinalizer, [0; 3], 0);
         }
         if self.synchronized {
             let op = if method.flags.contains(MethodFlags::STATIC) { Op::Holder } else { Op::Move };
@@ -343,6 +366,9 @@ impl<'a> Translator<'a> {
 
     /// Emits a return, after leaving the method's monitor.
     pub fn leave(&mut self, op: Op, result: Register, operand: u64) {
+        if let Some(entries) = self.entries {
+            self.emit(Op::CheckExited, [entries, 0, 0], 0);
+        }
         if self.synchronized {
             self.emit(Op::MonitorExit, [self.monitor, 0, 0], 0);
         }

@@ -1,7 +1,7 @@
 //! Translates bytecode into the register form that the interpreter runs.
 //!
-//! A frame is an array of 64-bit registers: the local variables, one for the monitor of a `synchronized` method, then
-//! the operand stack. A `long` or `double` keeps its two slots but lies wholly in the first. Loads and constants make no
+//! A frame is an array of 64-bit registers: the local variables, one or two for the frame's monitors, then the operand
+//! stack. A `long` or `double` keeps its two slots but lies wholly in the first. Loads and constants make no
 //! instruction of their own: they become the operands of whatever uses them.
 //!
 //! Translation resolves nothing. An instruction that needs the constant pool starts as [`Op::Link`], which the VM
@@ -37,6 +37,8 @@ pub struct Translation {
     pub registers: usize,
     /// The register that holds a `synchronized` method's monitor. The operand stack starts after it.
     pub monitor: Register,
+    /// If the method has `monitorenter` or `monitorexit`, the register that counts the monitors that its frame holds.
+    pub entries: Option<Register>,
     positions: Box<[Position]>,
     /// Bit sets of `registers` bits, each rounded up to whole words.
     maps: Box<[u64]>,
@@ -100,7 +102,7 @@ impl Translation {
     /// Translates a method. One without bytecode becomes a call of [`Op::Native`]. If `intrinsic` is set, it starts with
     /// [`Op::Intrinsic`].
     pub fn of(file: &ClassFile, method: &MethodInfo, intrinsic: bool) -> Result<Translation, Error> {
-        emit::Translator::new(file, method)?.run(method, intrinsic)
+        emit::Translator::new(file, method)?.run(file, method, intrinsic)
     }
 
     /// The bytecode instruction that the instruction at `index` came from.

@@ -95,6 +95,12 @@ pub enum Op {
 
     // These take `a`. A result goes to the register `a` of the caller's instruction.
     Return, ReturnBoolean, ReturnConst, ReturnVoid, Throw, MonitorEnter, MonitorExit,
+    /// Throws unless `a`, the frame's count of the monitors that it has entered, allows leaving that of `b`.
+    CheckEntered,
+    /// Throws unless that count is 0, as it must be at a return.
+    CheckExited,
+    /// All that `Object`'s constructor does: makes `a` finalizable, if its class has a finalizer (JLS 12.6.1).
+    RegisterFinalizer,
     /// Runs the method's native code.
     Native,
     /// Returns what the VM's own code for the method gives, or goes on if that declines.
@@ -118,6 +124,8 @@ pub enum Op {
     New,
     /// The length is `b`. The operand has the class's id and the logarithm of an element's size.
     NewArray,
+    /// The lengths are the `c` registers from `b` on. The operand is the class.
+    NewMultiArray,
     CheckCast, InstanceOf,
 
     // The callee's registers start at `b`, with the arguments. The first of them is first copied there from `c`.

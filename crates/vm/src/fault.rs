@@ -8,7 +8,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::{Result, Thread, vm};
+use crate::{Thread, vm};
 
 /// A page that zeros stand in for, and where its mapping is meanwhile. One instruction touches only a few pages.
 static DISPLACED: [[AtomicUsize; 2]; 64] = [const { [const { AtomicUsize::new(0) }; 2] }; 64];
@@ -90,17 +90,13 @@ pub(crate) fn is_pending() -> bool {
     HAS_FAULTED.get()
 }
 
-impl Thread {
-    /// A safepoint that throws if the thread has faulted since the last such one.
-    #[inline]
-    pub(crate) fn poll_for_fault(&mut self) -> Result {
-        let has_faulted = HAS_FAULTED.replace(false);
-        self.poll();
-        if !has_faulted {
-            return Ok(());
-        }
+/// Whether it has, after which the next access faults again.
+#[inline]
+pub(crate) fn take_pending() -> bool {
+    let has_faulted = HAS_FAULTED.replace(false);
+    if has_faulted {
         std::hint::cold_path();
         locked(|| DISPLACED.iter().for_each(put_back));
-        Err(self.throw_new("java/lang/InternalError", "a fault occurred in an unsafe memory access operation"))
     }
+    has_faulted
 }

@@ -1,7 +1,7 @@
 //! Which registers the interpreter may still read, at each instruction of a method.
 
 use smallvec::{SmallVec, smallvec};
-use tenon_classfile::MethodFlags;
+
 use tenon_translate::Register;
 use tenon_vm::compiled::{Code, Reading};
 
@@ -70,14 +70,12 @@ impl Liveness {
     fn step_back(&self, index: u32, live: &mut Registers) {
         let monitor = self.code.translation.monitor;
         self.writes[index as usize].inspect(|&register| _ = live.set(register, false));
-        for handler in self.code.handlers_at(index) {
+        for (_, handler) in self.code.handlers_at(index) {
             let was_live = live.contains(monitor + 1);
             live.add(&self.before[handler.target as usize]);
             live.set(monitor + 1, was_live);
         }
-        if self.code.method.flags().contains(MethodFlags::SYNCHRONIZED) {
-            live.set(monitor, true);
-        }
+        self.code.monitor_registers().for_each(|register| _ = live.set(register, true));
     }
 
     pub fn before(&self, index: u32) -> &Registers {

@@ -11,7 +11,7 @@ use liveness::Liveness;
 pub use liveness::Registers;
 pub use operands::{CallShape, Control, bytecode, moves};
 use smallvec::{SmallVec, smallvec};
-use tenon_translate::{Instruction, Op};
+use tenon_translate::{Handler, Instruction, Op};
 use tenon_vm::compiled::{Code, Reading};
 
 use crate::flow::{BlockId, Edges, Flow, Loop};
@@ -42,6 +42,11 @@ fn loop_region(Reading { instructions, switches, .. }: &Reading, entry: u32) -> 
     start..(entry..end).rfind(|&index| targets(index).contains(&start)).map_or(end, |last| last + 1)
 }
 
+/// The rows of the exception table that have caught something.
+fn catching<'a>(code: &'a Code, reading: &'a Reading) -> impl Iterator<Item = &'a Handler> {
+    code.translation.handlers.iter().zip(&reading.catches).filter(|&(_, &count)| count != 0).map(|(row, _)| row)
+}
+
 impl Body {
     pub fn new(code: &'static Code, mut reading: Reading, entry: Option<u32>) -> Body {
         let count = reading.instructions.len() as u32;
@@ -61,12 +66,13 @@ impl Body {
                 *fallen = fallen.saturating_add(instruction.profile[0].saturating_sub(*taken));
             }
         }
+        leaders.extend(catching(code, &reading).map(|row| row.target as usize));
         let starts: Vec<u32> = leaders.ones().map(|index| index as u32).collect();
         let (entry, flow) = (entry.unwrap_or(0), Flow::new(1, 0, |_| Edges::new()));
         let mut body =
             Body { code, reading, entry, region, starts, flow, frequencies: vec![], liveness: OnceCell::new() };
-        let successors = |block| body.edges(block).into_iter().map(|(next, _)| next).collect();
-        body.flow = Flow::new(body.starts.len() - 1, body.block_at(entry), successors);
+
+        body.flow = Flow::new(body.starts.len() - 1, body.block_at(entry), |block| body.successors(block).collect());
         body.frequencies = body.count_blocks();
         body
     }
@@ -104,8 +110,16 @@ impl Body {
         taken.map(|(target, count)| (self.block_at(target), count)).collect()
     }
 
+    /// The blocks that have followed one, and the handlers that have caught what it threw.
+    fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let Range { start, end } = self.instructions_of(block);
+        let rows = catching(self.code, &self.reading).filter(move |row| row.start < end && start < row.end);
+        let handlers = rows.filter(|row| self.region.contains(&row.target)).map(|row| self.block_at(row.target));
+        self.edges(block).into_iter().map(|(next, _)| next).chain(handlers)
+    }
+
     pub fn has_edge(&self, from: BlockId, to: BlockId) -> bool {
-        self.edges(from).iter().any(|&(next, _)| next == to)
+        self.successors(from).any(|next| next == to)
     }
 
     fn count_blocks(&self) -> Vec<f32> {
@@ -151,6 +165,8 @@ impl Body {
     /// The registers that a loop writes.
     pub fn written_in(&self, of: &Loop) -> Registers {
         let mut written = Registers::none(self.code);
+        // A handler finds its exception in the first operand register.
+        written.set(self.code.translation.monitor + 1, catching(self.code, &self.reading).next().is_some());
         for index in of.blocks.ones().flat_map(|block| self.instructions_of(block)) {
             let moved = moves(self.instruction(index)).into_iter().map(|(to, _)| to);
             moved.chain(self.liveness().written(index)).for_each(|register| _ = written.set(register, true));

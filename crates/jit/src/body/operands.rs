@@ -21,13 +21,13 @@ pub struct CallShape {
 impl CallShape {
     pub fn at(code: &Code, index: u32) -> Option<CallShape> {
         use Opcode::*;
-        let (Bytecode { opcode, operand, .. }, pool) = (bytecode(code, index), code.method.holder.pool());
+        let Bytecode { opcode, operand, .. } = bytecode(code, index);
         let (Invokevirtual | Invokespecial | Invokestatic | Invokeinterface | Invokedynamic, Operand::Pool(constant)) =
             (opcode, operand)
         else {
             return None;
         };
-        let descriptor = MethodType(pool.name_and_type(pool.operands(constant).1).descriptor);
+        let descriptor = MethodType(code.method.holder.signature_at(constant).descriptor);
         Some(CallShape { has_receiver: !matches!(opcode, Invokestatic | Invokedynamic), descriptor })
     }
 
@@ -85,16 +85,16 @@ impl Operands {
             | GetByte | GetChar | GetShort | GetWord | GetLong => (&[b], true),
             IfEq | IfNe | IfLt | IfGe | IfLEq | IfLNe | IfLLt | IfLGe | IfGeLength
             | IfDEq | IfDNe | IfDLt | IfDLe | IfDNotLt | IfDNotLe
-            | PutByte | PutShort | PutWord | PutLong | PutRef | PutOther => (&[a, b], false),
+            | PutByte | PutShort | PutWord | PutLong | PutRef | PutOther | CheckEntered => (&[a, b], false),
             IfEqImm | IfNeImm | IfLtImm | IfGeImm | IfLEqImm | IfLNeImm | IfLLtImm | IfLGeImm | TableSwitch | LookupSwitch
-            | Return | ReturnBoolean | Throw | MonitorEnter | MonitorExit
+            | Return | ReturnBoolean | Throw | MonitorEnter | MonitorExit | CheckExited | RegisterFinalizer
             | PutStaticWord | PutStaticLong | PutStaticOther => (&[a], false),
             IncLoop | IncLoopLt | IncLoopLtImm | IncLoopLtLength => (&[a], true),
             StoreByte | StoreShort | StoreWord | StoreLong | StoreRef => (&[a, b, c], false),
             LinkCast | CheckCast => (&[b], false),
             Holder | LoadRoot | New | GetStaticByte | GetStaticWord | GetStaticLong | GetStaticOther => (&[], true),
             Native | Intrinsic => return Operands { reads: (0..code.method.argument_slots).collect(), writes: None },
-            Link | InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
+            Link | NewMultiArray | InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
             | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected => return Operands::by_bytecode(code, index, instruction),
         };
         Operands { reads: reads.into(), writes: writes.then_some(a) }

@@ -43,7 +43,13 @@ impl Builder<'_, '_> {
             }
             let ran = indexes.try_for_each(|index| {
                 self.scope.index = index;
-                self.step(&mut paths)
+                let outcome = self.step(&mut paths);
+                for (path, handler) in self.take_caught() {
+                    let main = std::mem::replace(&mut self.path, path);
+                    self.go_to(handler, &mut paths);
+                    self.path = main;
+                }
+                outcome
             });
             if ran.is_ok() {
                 self.go_to(indexes.end, &mut paths);
@@ -73,6 +79,7 @@ impl Builder<'_, '_> {
                 let key = self.get(instruction.a, Type::Int);
                 self.switch(key, cases, paths)?;
             }
+            Control::End if instruction.op == tenon_translate::Op::Throw => return self.throw(instruction.a),
             Control::End => {
                 let result = self.result(instruction)?;
                 paths.returned.push((std::mem::take(&mut self.path), result));

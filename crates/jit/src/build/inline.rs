@@ -69,11 +69,13 @@ impl Builder<'_, '_> {
             depth: self.scope.depth + usize::from(body.code.method.inlining().is_none()),
             body,
         };
+        self.callers.push(self.scope.body.clone());
         let outer = (std::mem::replace(&mut self.scope, scope), std::mem::replace(&mut self.path.registers, registers));
         let returned = self.run_blocks();
         let result = self.merge(returned, |_| false);
         let frequency = self.scope.frequency;
         (self.scope, self.path.registers) = outer;
+        self.callers.pop();
         // The callee's profile is of all its callers, and its loops only estimate how often they end.
         result
             .inspect(|_| self.graph.blocks[self.path.block].frequency = frequency)
@@ -125,9 +127,8 @@ impl Builder<'_, '_> {
 
     /// The innermost instruction that is not in the JDK's code for method handles, which many call sites share.
     fn own_instruction(&self) -> Blame {
-        let callers = self.scope.caller.into_iter().flat_map(|caller| self.graph.frames(caller));
         let here = Blame(self.scope.body.code, self.scope.index);
-        let mut all = [here].into_iter().chain(callers.map(|state| Blame(state.code, state.index)));
+        let mut all = [here].into_iter().chain(self.calling_frames().map(|state| Blame(state.code, state.index)));
         all.find(|Blame(code, _)| code.method.holder.package() != b"java/lang/invoke").unwrap_or(here)
     }
 

@@ -43,6 +43,12 @@ impl Builder<'_, '_> {
             | PutStaticWord | PutStaticLong | PutStaticOther => self.put_field(instruction).map(|()| None)?,
             MonitorEnter => self.monitor(instruction, Routine::Lock).map(|()| None)?,
             MonitorExit => self.monitor(instruction, Routine::Unlock).map(|()| None)?,
+            CheckEntered | CheckExited => {
+                let holds_any = Condition::is_set(self.get(instruction.a, Type::Int));
+                self.guard(if instruction.op == CheckEntered { holds_any } else { holds_any.negated() }).map(|()| None)?
+            }
+            RegisterFinalizer => self.rule_out_finalizer(instruction.a).map(|()| None)?,
+            NewMultiArray => Some(self.new_multi_array(instruction)?),
             LoadRoot | New | NewArray | CheckCast | InstanceOf | LinkCast | LinkInstanceOf => self.object_instruction(instruction)?,
             InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
             | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected => self.invoke(instruction)?,
@@ -104,7 +110,7 @@ impl Builder<'_, '_> {
         Ok(Condition { test, values: [self.get(a, kind), right] })
     }
 
-    /// What a return gives. A `throw`, and the return from a loop's method, are the interpreter's.
+    /// What a return gives. The return from a loop's method is the interpreter's.
     pub(super) fn result(&mut self, instruction: &Instruction) -> Step<Option<Value>> {
         let kind = Type::of(self.scope.body.code.method.result);
         Ok(match instruction.op {

@@ -220,9 +220,7 @@ impl Builder<'_, '_> {
             Some(true) => self.narrow(value, b'Z'),
             Some(false) => value,
             None => {
-                let class = self.class_address(array);
-                let mask =
-                    self.pure(Op::Load(Access::plain(Place::Constant, b'B', runtime::BYTE_MASK)), Type::Int, &[class]);
+                let mask = self.class_byte(array, runtime::BYTE_MASK);
                 self.binary(Opcode::Band, Type::Int, value, mask)
             }
         }

@@ -12,6 +12,7 @@ mod inline;
 mod instruction;
 mod memory;
 mod objects;
+mod throw;
 
 use std::rc::Rc;
 
@@ -21,6 +22,7 @@ use memory::Remembered;
 use tenon_classfile::descriptor::MethodType;
 use tenon_translate::Register;
 use tenon_vm::compiled::{Code, Compilation, MAX_REGISTERS};
+use throw::Caught;
 
 use crate::body::{Body, CallShape, Registers};
 use crate::flow::BlockId;
@@ -64,6 +66,10 @@ struct Builder<'a, 't> {
     facts: Facts,
     path: Path,
     scope: Scope,
+    /// The methods that the scope is inlined in, outermost first.
+    callers: Vec<Rc<Body>>,
+    /// The paths that are on their way to a handler.
+    caught: Vec<Caught>,
     bodies: HashMap<*const Code, Rc<Body>>,
     /// The frequency of the hottest block of the unit's own method.
     peak: f32,
@@ -84,6 +90,8 @@ pub fn build(vm: &mut Compilation<'_>, code: &'static Code, entry: Option<u32>) 
         facts: Facts::default(),
         path: Path { registers: vec![None; code.translation.registers], ..Path::default() },
         scope: Scope { body: body.clone(), index: body.entry, caller: None, frequency: 1.0, depth: 0 },
+        callers: vec![],
+        caught: vec![],
         bodies: HashMap::new(),
         peak: body.frequencies.iter().copied().fold(1.0, f32::max),
         vm,
@@ -127,8 +135,12 @@ impl Builder<'_, '_> {
 
     /// The methods that the current instruction is within, innermost first.
     fn frames(&self) -> impl Iterator<Item = &'static Code> {
-        let callers = self.scope.caller.into_iter().flat_map(|caller| self.graph.frames(caller));
-        [self.scope.body.code].into_iter().chain(callers.map(|state| state.code))
+        [&self.scope.body].into_iter().chain(self.callers.iter().rev()).map(|body| body.code)
+    }
+
+    /// The frames that the current one is inlined in, innermost first.
+    fn calling_frames(&self) -> impl Iterator<Item = &State> {
+        self.scope.caller.into_iter().flat_map(|caller| self.graph.frames(caller))
     }
 
     /// The registers that matter before the current instruction.

@@ -2,13 +2,13 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use smallvec::SmallVec;
-use tenon_translate::{Instruction, Op as Form};
+use tenon_translate::{Instruction, Op as Form, Register};
 use tenon_vm::ClassRef;
 use tenon_vm::compiled::{Constant, Linked, runtime};
 
 use super::facts::Bound;
 use super::{Builder, Step};
-use crate::graph::{Access, Condition, Op, Place, Test, Type, Value};
+use crate::graph::{Access, Condition, Inputs, Op, Place, Test, Type, Value};
 
 impl Builder<'_, '_> {
     pub(super) fn constant(&mut self, constant: Constant) -> Value {
@@ -64,6 +64,32 @@ impl Builder<'_, '_> {
         }
         self.vm.uses(class);
         Ok(self.append_with_state(Op::New(class.id().0), Type::Ref, length.as_slice()))
+    }
+
+    pub(super) fn new_multi_array(&mut self, &Instruction { b, c, .. }: &Instruction) -> Step<Value> {
+        let Linked::Class(class) = self.linked()? else { unreachable!("it has a class") };
+        let lengths: Inputs = (b..b + c).map(|length| self.get(length, Type::Int)).collect();
+        self.vm.uses(class);
+        let array = self.append(Op::NewMultiArray(class.id().0), Type::Ref, &lengths);
+        self.guard(Condition::is_set(array))?;
+        self.assume_bound(array, Bound { class, is_exact: true });
+        Ok(array)
+    }
+
+    /// Leaves an object that has a finalizer to the interpreter, which registers it.
+    pub(super) fn rule_out_finalizer(&mut self, register: Register) -> Step {
+        let object = self.get(register, Type::Ref);
+        let flag = match self.bound(object).filter(|bound| bound.is_exact) {
+            Some(Bound { class, .. }) => self.graph.int(class.has_finalizer.into()),
+            None => self.class_byte(object, runtime::HAS_FINALIZER),
+        };
+        self.guard(Condition::is_set(flag).negated())
+    }
+
+    /// A byte that never changes, in the class of an object that is not null.
+    pub(super) fn class_byte(&mut self, object: Value, offset: usize) -> Value {
+        let class = self.class_address(object);
+        self.pure(Op::Load(Access::plain(Place::Constant, b'B', offset)), Type::Int, &[class])
     }
 
     /// The classes in a profile that a value with this bound can have.

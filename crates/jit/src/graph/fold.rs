@@ -65,6 +65,12 @@ impl Graph {
                 | (Opcode::Ishl | Opcode::Sshr | Opcode::Ushr, _, Some(0))
                 | (Opcode::Imul, _, Some(1)) => return Some(inputs[0]),
                 (Opcode::Iadd | Opcode::Bor | Opcode::Bxor, Some(0), _) => return Some(inputs[1]),
+                // A count that goes up and down again, as that of a frame's monitors does.
+                (Opcode::Iadd, _, Some(y)) if kind == Type::Int && self[inputs[0]].op == op => {
+                    let inner = &self[inputs[0]];
+                    let cancels = inner.kind == kind && self.as_int(inner.inputs[1])?.wrapping_add(y as i32) == 0;
+                    return cancels.then_some(inner.inputs[0]);
+                }
                 _ => return None,
             },
             Op::Unary(Opcode::Sextend, _) => i64::from(number(0)? as i32) as u64,

@@ -183,6 +183,8 @@ pub enum Op {
     LoopEntry(u8, bool),
     /// An instance of the class with this id or, given a length that is not negative, an array. *(state)*
     New(u32),
+    /// An array of arrays of the class with this id, or null if making it would collect or throw.
+    NewMultiArray(u32),
     /// A Java call, through a routine or else the machine entry of its first input. Each slot follows. *(state)*
     Call(Option<Routine>),
     /// A routine that never collects. If set, it may write to the heap or order accesses.

@@ -43,6 +43,12 @@ impl Lowering<'_, '_> {
             Op::Fence(is_full) => return self.fence(is_full),
             Op::Guard(_) | Op::Poll | Op::CheckStack => return self.guard(node),
             Op::New(class) => self.allocate(value, class_by_id(class)),
+            Op::NewMultiArray(class) => {
+                self.pass_in_memory(inputs, 0);
+                let arguments =
+                    [std::ptr::from_ref(class_by_id(class)).expose_provenance(), inputs.len()].map(|it| self.word(it));
+                self.call_routine(Routine::NewMultiArray, &arguments, to)
+            }
             Op::Call(routine) => self.java_call(node, routine, &live_after_calls.pop().expect("each call has its set")),
             Op::Routine(routine, _) => {
                 let kind = if matches!(kind, Type::Float | Type::Double) { Some(kind) } else { None };

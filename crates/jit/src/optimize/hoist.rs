@@ -3,12 +3,12 @@
 //! A guard that is taken out may fail where the loop itself would not have. The loop is then compiled again with less
 //! daring: first without checks of whole ranges, and then with its guards in place.
 
+use cranelift_codegen::ir::Opcode;
 use hashbrown::HashSet;
 
 use super::counted::Counter;
 use crate::flow::{BlockId, Flow, Loop};
 use crate::graph::{Condition, Graph, Inputs, Op, Place, StateId, Test, Type, Value};
-use cranelift_codegen::ir::Opcode;
 
 /// Nothing is taken from a block that runs in a smaller share of the rounds.
 const LEAST_SHARE: f32 = 0.2;
@@ -24,10 +24,35 @@ pub(super) struct Hoister<'a> {
     pub before: BlockId,
     /// The state at the loop's entry.
     state: StateId,
-    /// The places that the loop writes, unless it may write any.
-    written: Option<HashSet<Place>>,
+    /// The places that the loop stores to.
+    stored: HashSet<Place>,
+    /// Whether it may also change any place but a fixed field.
+    changes_all: bool,
+    origins: Origins,
     /// The values of which a test in the loop may have established something that a later load relies on.
     tested: HashSet<Value>,
+}
+
+/// The buffers of a search for what values are computed from.
+#[derive(Default)]
+struct Origins {
+    seen: HashSet<Value>,
+    pending: Vec<Value>,
+}
+
+impl Origins {
+    /// The values themselves are included. An array's length counts as part of it.
+    fn of(&mut self, graph: &Graph, values: &[Value]) -> &HashSet<Value> {
+        self.seen.clear();
+        self.pending.extend(values);
+        while let Some(value) = self.pending.pop() {
+            let op = graph[value].op;
+            if !matches!(op, Op::Number(_)) && self.seen.insert(value) && (op.is_pure() || matches!(op, Op::New(_))) {
+                self.pending.extend(&graph[value].inputs);
+            }
+        }
+        &self.seen
+    }
 }
 
 pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
@@ -37,12 +62,22 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     let ops = || of.blocks.ones().flat_map(|block| &graph.blocks[block].nodes).map(|&value| graph[value].op);
     let stored = ops().filter_map(|op| if let Op::Store(access) = op { Some(access.place) } else { None });
     let (stored, changes_all): (HashSet<_>, _) = (stored.collect(), ops().any(Op::changes_all));
-    let is_slow = |op: Op| op.changes_all() || matches!(op, Op::Intrinsic(..) | Op::Routine(..) | Op::New(_));
+    let is_slow = |op: Op| {
+        op.changes_all() || matches!(op, Op::Intrinsic(..) | Op::Routine(..) | Op::New(_) | Op::NewMultiArray(_))
+    };
     let has_slow_rounds = ops().any(is_slow);
-    let is_fixed = |place: &Place| matches!(place, Place::Field { is_fixed: true, .. });
-    let writes_fixed = stored.iter().any(|place| is_fixed(place) || *place == Place::Any);
-    let written = (!changes_all).then_some(stored);
-    let mut hoister = Hoister { graph, flow, of, before, state, written, tested: HashSet::new() };
+
+    let mut hoister = Hoister {
+        graph,
+        flow,
+        of,
+        before,
+        state,
+        stored,
+        changes_all,
+        origins: Origins::default(),
+        tested: HashSet::new(),
+    };
 
     let inner = flow.loops_within(of);
     let least = LEAST_SHARE * hoister.graph.blocks[of.header].frequency;
@@ -50,7 +85,7 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     for block in flow.blocks_of(of) {
         let gives = is_own(block) && hoister.graph.blocks[block].frequency >= least;
         let mut nodes = std::mem::take(&mut hoister.graph.blocks[block].nodes);
-        nodes.retain(|&value| !hoister.take(value, gives, failures < 2 * TRIES, writes_fixed));
+        nodes.retain(|&value| !hoister.take(value, gives, failures < 2 * TRIES));
         hoister.graph.blocks[block].nodes = nodes;
         hoister.note_test(hoister.graph.blocks[block].end.inputs().into());
     }
@@ -72,53 +107,47 @@ impl Hoister<'_> {
         !self.of.blocks.contains(self.graph[value].block)
     }
 
-    /// What values are computed from, they themselves included. An array's length counts as part of it.
-    fn origins(&self, values: &[Value]) -> HashSet<Value> {
-        let (mut origins, mut pending) = (HashSet::new(), values.to_vec());
-        while let Some(value) = pending.pop() {
-            let node = &self.graph[value];
-            if !matches!(node.op, Op::Number(_))
-                && origins.insert(value)
-                && (node.op.is_pure() || matches!(node.op, Op::New(_)))
-            {
-                pending.extend(&node.inputs);
-            }
-        }
-        origins
-    }
-
     /// Notes a test that stays in the loop, unless it is of something that changes from round to round.
     fn note_test(&mut self, inputs: Inputs) {
-        let origins = self.origins(&inputs);
-        if origins.iter().all(|&origin| self.is_invariant(origin) || self.graph[origin].op.is_pure()) {
+        let (graph, origins) = (&*self.graph, self.origins.of(self.graph, &inputs));
+        if origins.iter().all(|&origin| !self.of.blocks.contains(graph[origin].block) || graph[origin].op.is_pure()) {
             self.tested.extend(origins);
         }
     }
 
+    /// Whether no test that stays in the loop says anything of a node's inputs.
+    fn is_untested(&mut self, value: Value) -> bool {
+        let inputs = &self.graph[value].inputs;
+        self.tested.is_empty() || !self.origins.of(self.graph, inputs).iter().any(|it| self.tested.contains(it))
+    }
+
+    /// Whether a place holds the same in every round.
+    fn is_constant(&self, place: Place) -> bool {
+        match place {
+            Place::Constant => true,
+            Place::Any => false,
+            _ if self.stored.contains(&place) || self.stored.contains(&Place::Any) => false,
+            _ => !self.changes_all || matches!(place, Place::Field { is_fixed: true, .. }),
+        }
+    }
+
     /// Moves a node before the loop if its block `gives` any and it can go, and tells whether it did.
-    fn take(&mut self, value: Value, gives: bool, takes_guards: bool, writes_fixed: bool) -> bool {
-        let node = &self.graph[value];
-        let is_untested = || self.tested.is_empty() || self.origins(&node.inputs).is_disjoint(&self.tested);
-        let is_constant = |place: Place| match (place, &self.written) {
-            (Place::Constant, _) => true,
-            (Place::Any, _) => false,
-            (_, Some(written)) => !written.contains(&place),
-            (_, None) => matches!(place, Place::Field { is_fixed: true, .. }) && !writes_fixed,
-        };
+    fn take(&mut self, value: Value, gives: bool, takes_guards: bool) -> bool {
+        let op = self.graph[value].op;
         let can_go = gives
-            && node.inputs.iter().all(|&input| self.is_invariant(input))
-            && match node.op {
-                Op::Guard(_) => takes_guards && is_untested(),
-                Op::Load(access) => !access.is_volatile && is_constant(access.place) && is_untested(),
-                Op::Binary(Opcode::Sdiv | Opcode::Srem) | Op::Select(Test::Instance { .. }) => is_untested(),
+            && self.graph[value].inputs.iter().all(|&input| self.is_invariant(input))
+            && match op {
+                Op::Guard(_) => takes_guards && self.is_untested(value),
+                Op::Load(access) => !access.is_volatile && self.is_constant(access.place) && self.is_untested(value),
+                Op::Binary(Opcode::Sdiv | Opcode::Srem) | Op::Select(Test::Instance { .. }) => self.is_untested(value),
                 op => op.is_pure(),
             };
         if can_go {
             self.graph[value].state = self.graph[value].state.map(|_| self.state);
             self.graph[value].block = self.before;
             self.graph.blocks[self.before].nodes.push(value);
-        } else if let Op::Guard(_) | Op::Intrinsic(_, false) = node.op {
-            self.note_test(node.inputs.clone());
+        } else if let Op::Guard(_) | Op::Intrinsic(_, false) = op {
+            self.note_test(self.graph[value].inputs.clone());
         }
         can_go
     }

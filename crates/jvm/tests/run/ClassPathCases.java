@@ -48,7 +48,7 @@ public class ClassPathCases {
                             new File(loaded.getProtectionDomain().getCodeSource().getLocation().getPath()).getName(),
                             loaded.getPackage().isSealed());
                 } catch (LinkageError | SecurityException thrown) {
-                    return thrown + " " + Arrays.stream(thrown.getStackTrace()).map(it -> it.getMethodName()).limit(7).toList();
+                    return thrown + " " + Arrays.stream(thrown.getStackTrace()).map(it -> it.getMethodName()).toList();
                 }
             });
         }

@@ -5,7 +5,7 @@ use tenon_classfile::{ClassFile, ClassFlags, InnerClass, PoolIndex, Version, tex
 
 use super::class_loader::internal_name;
 use crate::prelude::*;
-use crate::reflect::member::{attribute_bytes, signature};
+use crate::reflect::member::{annotations, signature};
 
 natives! {
     "java/lang/Class" {
@@ -62,10 +62,10 @@ natives! {
         getDeclaredClasses0(t, this: Type) => declared_classes(t, this);
         getGenericSignature0(t, this: Type) => with_file(t, this, |t, _, file| signature(t, file, file.attributes()));
         getRawAnnotations(t, this: Type) => {
-            with_file(t, this, |t, _, file| attribute_bytes(t, file.attributes(), b"RuntimeVisibleAnnotations"))
+            with_file(t, this, |t, class, file| annotations(t, class,  file.attributes(), b"RuntimeVisibleAnnotations"))
         };
         getRawTypeAnnotations(t, this: Type) => {
-            with_file(t, this, |t, _, file| attribute_bytes(t, file.attributes(), b"RuntimeVisibleTypeAnnotations"))
+            with_file(t, this, |t, class, file| annotations(t, class,  file.attributes(), b"RuntimeVisibleTypeAnnotations"))
         };
         getConstantPool(t, this: Handle) => with_file(t, this.mirrored(), |t, _, _| {
             let class = t.system_class("jdk/internal/reflect/ConstantPool")?;
@@ -87,13 +87,13 @@ pub(crate) fn file_of(of: Type) -> Option<(ClassRef, &'static ClassFile)> {
     of.class().and_then(|class| Some((class, class.class_file.as_deref()?)))
 }
 
-/// What `answer` makes of the type's file; null if it has none.
+/// What `answer` makes of the type's newest version and its file; null if it has none.
 pub(crate) fn with_file(
     t: &mut Thread,
     of: Type,
     answer: impl FnOnce(&mut Thread, ClassRef, &'static ClassFile) -> Result<Option<Handle>>,
 ) -> Result<Option<Handle>> {
-    file_of(of).map_or(Ok(None), |(class, file)| answer(t, class, file))
+    of.class().and_then(|class| file_of(class.newest().into())).map_or(Ok(None), |(class, file)| answer(t, class, file))
 }
 
 pub(crate) fn file_flags(of: Type) -> ClassFlags {
@@ -142,8 +142,8 @@ fn for_name(t: &mut Thread, name: Handle, initializes: bool, loader: Option<Hand
 }
 
 /// The class that an entry of the constant pool names.
-pub(crate) fn class_at(t: &mut Thread, class: ClassRef, file: &ClassFile, index: PoolIndex) -> Result<ClassRef> {
-    resolve(t, class, file.pool().name(index))
+pub(crate) fn class_at(t: &mut Thread, class: ClassRef, index: PoolIndex) -> Result<ClassRef> {
+    resolve(t, class, class.pool().name(index))
 }
 
 pub(crate) fn resolve(t: &mut Thread, from: ClassRef, name: &[u8]) -> Result<ClassRef> {
@@ -156,7 +156,7 @@ fn own_row(class: ClassRef, file: &ClassFile) -> Option<InnerClass> {
 
 fn enclosing_method(t: &mut Thread, class: ClassRef, file: &ClassFile) -> Result<Option<Handle>> {
     let Some(enclosing) = file.enclosing_method() else { return Ok(None) };
-    let outer = class_at(t, class, file, enclosing.class)?;
+    let outer = class_at(t, class, enclosing.class)?;
     let parts = t.new_array(vm().known().object_array, 3)?;
     parts.set_element(0, Some(t.mirror(outer)?));
     if let Some(method) = enclosing.method.map(|index| file.pool().name_and_type(index)) {
@@ -178,7 +178,7 @@ fn check_membership(t: &mut Thread, outer: ClassRef, inner: ClassRef) -> Result 
 
 fn declaring_class(t: &mut Thread, class: ClassRef, file: &ClassFile) -> Result<Option<Handle>> {
     let Some(index) = own_row(class, file).and_then(|row| row.outer) else { return Ok(None) };
-    let outer = class_at(t, class, file, index)?;
+    let outer = class_at(t, class, index)?;
     check_membership(t, outer, class)?;
     t.mirror(outer).map(Some)
 }
@@ -187,7 +187,7 @@ fn declared_classes(t: &mut Thread, of: Type) -> Result<Handle> {
     let mut members = Vec::new();
     if let Some((class, file)) = file_of(of) {
         for row in file.inner_classes().filter(|row| row.outer.is_some_and(|it| file.pool().name(it) == class.name())) {
-            members.push(class_at(t, class, file, row.inner)?);
+            members.push(class_at(t, class, row.inner)?);
         }
     }
     mirrors(t, members)

@@ -8,7 +8,7 @@ natives! {
     "java/lang/Object" {
         getClass(t, this: Handle) => t.mirror(this.class());
         hashCode(t, this: Handle) => Ok(t.identity_hash(this));
-        clone(t, this: Handle) => clone(t, this);
+        clone(t, this: Handle) => t.clone_object(this);
         notify(t, this: Handle) => t.notify(this, false);
         notifyAll(t, this: Handle) => t.notify(this, true);
         wait | wait0(t, this: Handle, millis: i64) => {
@@ -47,12 +47,4 @@ natives! {
 /// A timeout in some unit, which must not be negative.
 pub(super) fn timeout(t: &mut Thread, count: i64, unit: fn(u64) -> Duration) -> Result<Duration> {
     u64::try_from(count).map(unit).map_err(|_| t.throw_new(ILLEGAL_ARGUMENT, "timeout value is negative"))
-}
-
-fn clone(t: &mut Thread, object: Handle) -> Result<Handle> {
-    let known = vm().known();
-    if !object.is_instance_of(known.cloneable) || object.is_instance_of(known.reference) {
-        return Err(t.throw_new("java/lang/CloneNotSupportedException", object.class().binary_name()));
-    }
-    t.clone_object(object)
 }

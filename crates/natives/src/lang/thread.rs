@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
+use tenon_vm::Peer;
+
 use super::backtrace::Snapshot;
 use super::caller::runs;
 use super::object::timeout;
@@ -38,9 +40,12 @@ natives! {
             }
             Ok(())
         };
-        stop0 | suspend0 | resume0(t) => {
-            Err::<(), _>(t.throw_new(UNSUPPORTED, "Tenon does not support Thread.stop, suspend and resume"))
-        };
+        stop0(t, this: Handle, exception: Handle) => Ok(match peer_id(t, this) {
+            0 => set!(this, stillborn: true),
+            id => t.stop_thread(id, exception),
+        });
+        suspend0(t, this: Handle) => Ok(t.suspend_thread(peer_id(t, this)));
+        resume0(t, this: Handle) => Ok(with_peer(t, this, Peer::resume));
         getThreads | getAllThreads(t) => thread_life::all(t);
         dumpThreads(t, threads: Handle) => {
             let threads: Vec<_> = (0..threads.length()).filter_map(|index| threads.element(t, index)).collect();

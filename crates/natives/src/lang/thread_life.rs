@@ -128,8 +128,7 @@ pub(super) fn start(t: &mut Thread, thread: Handle) -> Result {
             note_clock(t);
             set_native_name(&t.name());
             // An exception stays pending for `exit`.
-            let _ =
-                t.scope(|t| t.non_null(t.object()).and_then(|this| t.call_method(this, "run", "()V", &[]).map(drop)));
+            let _ = t.scope(run);
             exit(t);
         },
     );
@@ -141,6 +140,13 @@ pub(super) fn start(t: &mut Thread, thread: Handle) -> Result {
             "unable to create native thread: possibly out of memory or process/resource limits reached",
         )
     })
+}
+
+/// Calls the new thread's `run`, unless `Thread.stop` came before its start.
+fn run(t: &mut Thread) -> Result {
+    let this = t.non_null(t.object())?;
+    let is_stillborn = vm().release() < 19 && get!(t, this, stillborn).int() != 0;
+    if is_stillborn { Ok(()) } else { t.call_method(this, "run", "()V", &[]).map(drop) }
 }
 
 /// Names the calling thread for `top` and debuggers.

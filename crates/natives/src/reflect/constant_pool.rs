@@ -1,10 +1,10 @@
 //! `jdk.internal.reflect.ConstantPool`, through which Java code decodes annotations.
 
-use tenon_classfile::{ClassFile, Constant, MemberRef, PoolIndex, Tag};
+use tenon_classfile::{Constant, MemberRef, PoolIndex, Tag};
 use tenon_vm::RuntimeMethod;
 
 use super::member::{reflect_field, reflect_method};
-use crate::lang::class::{class_at, file_of};
+use crate::lang::class::class_at;
 use crate::prelude::*;
 
 type Unused = Option<Handle>;
@@ -21,7 +21,7 @@ macro_rules! expect {
 
 natives! {
     "jdk/internal/reflect/ConstantPool" {
-        getSize0(t, this: Handle) => Ok(owner(t, this).1.pool().count() as i32);
+        getSize0(t, this: Handle) => Ok(owner(t, this).pool().count() as i32);
         getTagAt0(t, this: Handle, _: Unused, at: i32) => Entry::at(t, this, at).map(|entry| entry.tag() as i8);
         getIntAt0(t, this: Handle, _: Unused, at: i32) => {
             expect!(t, Entry::at(t, this, at), Constant::Integer(it) => Ok(it))
@@ -40,15 +40,15 @@ natives! {
         };
         getStringAt0(t, this: Handle, _: Unused, at: i32) => {
             let entry = Entry::tagged(t, this, at, Tag::String)?;
-            t.intern_modified_utf8(entry.file.pool().name(entry.index))
+            t.intern_modified_utf8(entry.class.pool().name(entry.index))
         };
         getClassAt0(t, this: Handle, _: Unused, at: i32) => {
             let entry = Entry::tagged(t, this, at, Tag::Class)?;
-            class_at(t, entry.class, entry.file, entry.index).and_then(|class| t.mirror(class))
+            class_at(t, entry.class, entry.index).and_then(|class| t.mirror(class))
         };
         getClassAtIfLoaded0(t, this: Handle, _: Unused, at: i32) => {
             let entry = Entry::tagged(t, this, at, Tag::Class)?;
-            entry.loaded(entry.file.pool().name(entry.index)).map(|class| t.mirror(class)).transpose()
+            entry.loaded(entry.class.pool().name(entry.index)).map(|class| t.mirror(class)).transpose()
         };
         getClassRefIndexAt0(t, this: Handle, _: Unused, at: i32) => Ok(Entry::at(t, this, at)?.member(t)?.class.0);
         getNameAndTypeRefIndexAt0(t, this: Handle, _: Unused, at: i32) => {
@@ -56,11 +56,11 @@ natives! {
             if entry.tag() != Tag::InvokeDynamic {
                 entry.member(t)?;
             }
-            Ok(entry.file.pool().operands(entry.index).1.0)
+            Ok(entry.class.pool().operands(entry.index).1.0)
         };
         getNameAndTypeRefInfoAt0(t, this: Handle, _: Unused, at: i32) => {
             let entry = Entry::tagged(t, this, at, Tag::NameAndType)?;
-            let signature = entry.file.pool().name_and_type(entry.index);
+            let signature = entry.class.pool().name_and_type(entry.index);
             strings(t, &[signature.name, signature.descriptor])
         };
         getMemberRefInfoAt0(t, this: Handle, _: Unused, at: i32) => {
@@ -74,8 +74,8 @@ natives! {
     }
 }
 
-fn owner(t: &Thread, pool: Handle) -> (ClassRef, &'static ClassFile) {
-    get!(t, pool, constantPoolOop).object().and_then(|mirror| file_of(mirror.mirrored())).expect("the VM made the pool")
+fn owner(t: &Thread, pool: Handle) -> ClassRef {
+    get!(t, pool, constantPoolOop).object().and_then(|mirror| mirror.mirrored().class()).expect("the VM made the pool")
 }
 
 fn wrong_type(t: &mut Thread) -> tenon_vm::Thrown {
@@ -88,17 +88,15 @@ fn strings(t: &mut Thread, texts: &[&[u8]]) -> Result<Handle> {
 
 struct Entry {
     class: ClassRef,
-    file: &'static ClassFile,
+
     index: PoolIndex,
 }
 
 impl Entry {
     fn at(t: &mut Thread, pool: Handle, index: i32) -> Result<Entry> {
-        let (class, file) = owner(t, pool);
-        match (1..file.pool().count() as i32).contains(&index) {
-            true => Ok(Entry { class, file, index: PoolIndex(index as u16) }),
-            false => Err(t.throw_new(ILLEGAL_ARGUMENT, "Constant pool index out of bounds")),
-        }
+        let found = usize::try_from(index).ok().and_then(|number| owner(t, pool).reflected_constant(number));
+        let (class, index) = found.ok_or_else(|| t.throw_new(ILLEGAL_ARGUMENT, "Constant pool index out of bounds"))?;
+        Ok(Entry { class, index })
     }
 
     fn tagged(t: &mut Thread, pool: Handle, index: i32, tag: Tag) -> Result<Entry> {
@@ -106,15 +104,15 @@ impl Entry {
     }
 
     fn tag(&self) -> Tag {
-        self.file.pool().tag(self.index)
+        self.class.pool().tag(self.index)
     }
 
     fn constant(&self) -> Constant<'static> {
-        self.file.pool().get(self.index)
+        self.class.pool().get(self.index)
     }
 
     fn member(&self, t: &mut Thread) -> Result<MemberRef<'static>> {
-        self.file.pool().member_ref(self.index).ok_or_else(|| wrong_type(t))
+        self.class.pool().member_ref(self.index).ok_or_else(|| wrong_type(t))
     }
 
     fn loaded(&self, name: &[u8]) -> Option<ClassRef> {
@@ -123,11 +121,7 @@ impl Entry {
 
     fn reflect(&self, t: &mut Thread, loads: bool) -> Result<Option<Handle>> {
         let member = self.member(t)?;
-        let class = if loads {
-            Some(class_at(t, self.class, self.file, member.class)?)
-        } else {
-            self.loaded(member.class_name)
-        };
+        let class = if loads { Some(class_at(t, self.class, member.class)?) } else { self.loaded(member.class_name) };
         let Some(class) = class else { return Ok(None) };
         let reflected = match member.tag {
             Tag::Fieldref => class.lookup_field(member.signature).map(|field| reflect_field(t, &field)),

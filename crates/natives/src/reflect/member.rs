@@ -35,19 +35,25 @@ natives! {
     "java/lang/reflect/Executable" {
         getParameters0(t, this: Handle) => parameters(t, this);
         getTypeAnnotationBytes0(t, this: Handle) => {
-            attribute_bytes(t, attributes(method_of(t, this)), TYPE_ANNOTATIONS)
+            method_annotations(t, newest(method_of(t, this)), TYPE_ANNOTATIONS)
         };
     }
     "java/lang/reflect/Field" {
         getTypeAnnotationBytes0(t, this: Handle) => {
-            attribute_bytes(t, field_attributes(&field_of(t, this)).1, TYPE_ANNOTATIONS)
+            let (version, _, attributes) = field_attributes(&field_of(t, this));
+            annotations(t, version, attributes, TYPE_ANNOTATIONS)
         };
     }
 }
 
-/// The contents of an attribute, as a `byte[]`.
-pub(crate) fn attribute_bytes(t: &mut Thread, attributes: Attributes<'_>, name: &[u8]) -> Result<Option<Handle>> {
-    attributes.named(name).map(|attribute| t.new_primitive_array(b'B', attribute.data)).transpose()
+/// The contents of an attribute of a version's file that holds annotations, as a `byte[]`.
+pub(crate) fn annotations(
+    t: &mut Thread,
+    version: ClassRef,
+    attributes: Attributes<'_>,
+    name: &[u8],
+) -> Result<Option<Handle>> {
+    version.annotation_bytes(attributes, name).map(|bytes| t.new_primitive_array(b'B', &bytes)).transpose()
 }
 
 /// The text of the `Signature` attribute.
@@ -60,9 +66,20 @@ fn attributes(method: MethodRef) -> Attributes<'static> {
     method.file().method_attributes(method.info())
 }
 
-fn field_attributes(field: &Field) -> (&'static ClassFile, Attributes<'static>) {
-    let (_, file) = file_of(RuntimeClass::of(&field.class).into()).expect("a class with fields has a file");
-    (file, file.field_attributes(&file.fields()[usize::from(field.index)]))
+fn method_annotations(t: &mut Thread, method: MethodRef, name: &[u8]) -> Result<Option<Handle>> {
+    annotations(t, method.holder, attributes(method), name)
+}
+
+/// A method as the last redefinition of its class has left it.
+fn newest(method: MethodRef) -> MethodRef {
+    RuntimeClass::of(method.holder).newest().runtime_method(method.index)
+}
+
+/// The newest version of a field's class, its file, and the field's attributes there.
+fn field_attributes(field: &Field) -> (ClassRef, &'static ClassFile, Attributes<'static>) {
+    let (version, file) =
+        file_of(RuntimeClass::of(&field.class).newest().into()).expect("a class with fields has a file");
+    (version, file, file.field_attributes(&file.fields()[usize::from(field.index)]))
 }
 
 fn linked(t: &mut Thread, of: Type) -> Result<Option<ClassRef>> {
@@ -93,7 +110,7 @@ fn type_mirror(t: &mut Thread, from: ClassRef, descriptor: &[u8]) -> Result<Hand
 }
 
 pub(crate) fn reflect_field(t: &mut Thread, field: &Field) -> Result<Handle> {
-    let (holder, (file, attributes)) = (RuntimeClass::of(&field.class), field_attributes(field));
+    let (holder, file, attributes) = field_attributes(field);
     let object = t.system_class(FIELD).and_then(|class| t.new_instance(class))?;
     set!(object,
         clazz: t.mirror(holder)?,
@@ -103,13 +120,14 @@ pub(crate) fn reflect_field(t: &mut Thread, field: &Field) -> Result<Handle> {
         modifiers: field.flags().bits(),
         trustedFinal: RuntimeClass::is_trusted_final(field),
         signature: signature(t, file, attributes.clone())?,
-        annotations: attribute_bytes(t, attributes, ANNOTATIONS)?,
+        annotations: annotations(t, holder, attributes, ANNOTATIONS)?,
     );
     Ok(object)
 }
 
 /// Makes a `Method` or a `Constructor`.
 pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle> {
+    let method = newest(method);
     let (holder, descriptor) = (method.holder, MethodType(method.descriptor()));
     let parameters: Vec<_> = descriptor.parameters().collect();
     let parameters =
@@ -128,8 +146,8 @@ pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle
                 exceptionTypes: exceptions,
                 modifiers: method.flags().bits(),
                 signature: signature(t, method.file(), attributes(method))?,
-                annotations: attribute_bytes(t, attributes(method), ANNOTATIONS)?,
-                parameterAnnotations: attribute_bytes(t, attributes(method), b"RuntimeVisibleParameterAnnotations")?,
+                annotations: method_annotations(t, method, ANNOTATIONS)?,
+                parameterAnnotations: method_annotations(t, method, b"RuntimeVisibleParameterAnnotations")?,
             );
             object
         }};
@@ -139,7 +157,7 @@ pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle
     }
     let object = executable!(METHOD);
     set!(object, name: t.intern_modified_utf8(method.name())?, returnType: result);
-    set!(object, annotationDefault: attribute_bytes(t, attributes(method), b"AnnotationDefault")?);
+    set!(object, annotationDefault: method_annotations(t, method, b"AnnotationDefault")?);
     Ok(object)
 }
 
@@ -170,14 +188,14 @@ fn reflect_component(
         type: type_mirror(t, record, descriptor)?,
         accessor: accessor.map(|method| reflect_method(t, RuntimeMethod::of(&method))).transpose()?,
         signature: signature(t, file, component.attributes.clone())?,
-        annotations: attribute_bytes(t, component.attributes.clone(), ANNOTATIONS)?,
-        typeAnnotations: attribute_bytes(t, component.attributes, TYPE_ANNOTATIONS)?,
+        annotations: annotations(t, record, component.attributes.clone(), ANNOTATIONS)?,
+        typeAnnotations: annotations(t, record, component.attributes, TYPE_ANNOTATIONS)?,
     );
     Ok(object)
 }
 
 fn parameters(t: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
-    let method = method_of(t, executable);
+    let method = newest(method_of(t, executable));
     let Some(attribute) = attributes(method).named(b"MethodParameters") else { return Ok(None) };
     let (pool, class) = (method.file().pool(), t.system_class("java/lang/reflect/Parameter")?);
     let rows = attribute.data.get(1..).unwrap_or_default().as_chunks::<4>().0.iter().enumerate();

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tenon_link::{LoaderId, Module};
 use tenon_vm::{Loading, RuntimeLoader};
 
-use super::agent::{AGENTS, Agent};
+use super::agent::{AGENTS, Agent, defined_classes};
 use crate::lang::class::file_of;
 use crate::prelude::*;
 
@@ -39,12 +39,12 @@ natives! {
             let class = modifiable(mirror.mirrored());
             let base = class.and_then(|class| BASES.lock().get(&(class.loader().id(), class.name().to_vec())).cloned());
             let bytes = base.or_else(|| Some(class?.class_file.as_ref()?.bytes().to_vec()));
-            redefine(t, mirror, bytes.unwrap_or_default(), AGAIN)
+            replacement(t, mirror, bytes.unwrap_or_default(), AGAIN)
         });
         redefineClasses0(t, _: Handle, _: i64, definitions: Handle) => redefine_all(t, definitions, |t, definition| {
             let [mirror, file] = [get!(t, definition, mClass), get!(t, definition, mClassFile)].map(Value::object);
             let (mirror, bytes) = (t.non_null(mirror)?, t.non_null(file)?.elements(t).to_vec());
-            redefine(t, mirror, bytes, ONCE)
+            replacement(t, mirror, bytes, ONCE)
         });
     }
 }
@@ -53,12 +53,23 @@ fn modifiable(of: Type) -> Option<ClassRef> {
     file_of(of).map(|(class, _)| class).filter(|class| !class.is_hidden())
 }
 
-fn redefine_all(t: &mut Thread, items: Handle, each: impl Fn(&mut Thread, Handle) -> Result) -> Result {
-    (0..items.length())
-        .try_for_each(|index| t.scope(|t| t.non_null(items.element(t, index)).and_then(|it| each(t, it))))
+/// A class, and the file that it is to have.
+type Replacement = (ClassRef, Vec<u8>);
+
+fn redefine_all(t: &mut Thread, items: Handle, each: impl Fn(&mut Thread, Handle) -> Result<Replacement>) -> Result {
+    let prepare = |index| t.scope(|t| t.non_null(items.element(t, index)).and_then(|it| each(t, it)));
+    let replacements: Vec<_> = (0..items.length()).map(prepare).collect::<Result<_>>()?;
+    let changed: Vec<_> = replacements.iter().map(|&(class, _)| class).collect();
+    t.redefine(replacements)?;
+    // A new count makes reflection drop what it has kept of a class.
+    let affected = defined_classes(t).into_iter().filter(|class| changed.iter().any(|it| class.is_subtype(it)));
+    for mirror in affected.filter_map(|class| class.existing_mirror()) {
+        set!(mirror, classRedefinedCount: get!(t, mirror, classRedefinedCount).int().wrapping_add(1));
+    }
+    Ok(())
 }
 
-fn redefine(t: &mut Thread, mirror: Handle, mut bytes: Vec<u8>, first_stage: usize) -> Result {
+fn replacement(t: &mut Thread, mirror: Handle, mut bytes: Vec<u8>, first_stage: usize) -> Result<Replacement> {
     let class = modifiable(mirror.mirrored());
     let class = class.ok_or_else(|| t.throw_new("java/lang/instrument/UnmodifiableClassException", "Invalid class"))?;
     let protection_domain = class.protection_domain(t);
@@ -72,7 +83,7 @@ fn redefine(t: &mut Thread, mirror: Handle, mut bytes: Vec<u8>, first_stage: usi
     if run_stage(t, &loading, Some(mirror), AGAIN, &mut bytes).is_some() {
         let_read_agents(t, &class.runtime_loader, class.module());
     }
-    t.redefine(class, bytes)
+    Ok((class, bytes))
 }
 
 /// Shows the transformers a class that is about to be defined.

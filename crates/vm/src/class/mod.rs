@@ -1,5 +1,6 @@
 //! Classes at run time: the VM's side of each class of `tenon-link`, from loading to unloading.
 
+mod annotations;
 mod dispatch;
 mod initialize;
 mod load;

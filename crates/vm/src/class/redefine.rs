@@ -42,8 +42,26 @@ fn forbidden_change(old: &ClassFile, new: &ClassFile) -> Option<&'static str> {
 }
 
 impl Thread {
-    /// Gives a class the method bodies of another file, which must declare the same members.
-    pub fn redefine(&mut self, class: ClassRef, bytes: Vec<u8>) -> Result {
+    /// Gives each class the method bodies and annotations of another file, which must declare the same members. If one
+    /// file is refused, no class changes.
+    pub fn redefine(&mut self, files: Vec<(ClassRef, Vec<u8>)>) -> Result {
+        let checked = files.into_iter().map(|(class, bytes)| Ok((class, self.check_replacement(class, bytes)?)));
+        let mut pairs = Vec::new();
+        for (class, file) in checked.collect::<Result<Vec<_>>>()? {
+            let version = class.add_version(Arc::new(file));
+            let methods =
+                (0..class.method_count()).map(|index| (class.runtime_method(index), version.runtime_method(index)));
+            pairs.extend(methods.filter(|(_, new)| new.bytecode().is_some()));
+        }
+        pairs.iter().try_for_each(|&(_, new)| self.code_of(new).map(drop))?;
+        self.stop_world(|_, _| {
+            crate::compiled::invalidate_all();
+            pairs.iter().for_each(|(old, new)| old.entry.swap_code(&new.entry));
+        });
+        Ok(())
+    }
+
+    fn check_replacement(&mut self, class: ClassRef, bytes: Vec<u8>) -> Result<ClassFile> {
         let old = class.class_file.as_ref().expect("an array class is not redefined");
         let rules = self.try_linking(|linking| linking.rules(class.loader(), false));
         let file = ClassFile::parse(bytes, Some(class.name()), rules)
@@ -56,15 +74,6 @@ impl Thread {
         if class.loader().parent().is_some() && crate::vm().options.verification != tenon_link::Verification::None {
             self.linking(|linking| linking.verify_file(class, &file))?;
         }
-        self.mirror(class)?;
-        let version = class.add_version(Arc::new(file));
-        let pairs = (0..class.method_count()).map(|index| (class.runtime_method(index), version.runtime_method(index)));
-        let pairs: Vec<_> = pairs.filter(|(_, new)| new.bytecode().is_some()).collect();
-        pairs.iter().try_for_each(|&(_, new)| self.code_of(new).map(drop))?;
-        self.stop_world(|_, _| {
-            crate::compiled::invalidate_all();
-            pairs.iter().for_each(|(old, new)| old.entry.swap_code(&new.entry));
-        });
-        Ok(())
+        self.mirror(class).map(|_| file)
     }
 }

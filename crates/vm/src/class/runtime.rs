@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
-use tenon_classfile::{ClassFile, FieldFlags, Opcode, Signature};
+use tenon_classfile::{ClassFile, FieldFlags, Opcode, PoolIndex, Signature};
 use tenon_heap::{Owner, Ref, Root, Slot, Strength};
 use tenon_link::{Class, Component, Field, LoaderKind};
 
@@ -39,7 +39,8 @@ pub struct RuntimeClass {
     pub(crate) display_index: u8,
     /// For an array class, the logarithm of an element's size.
     pub(crate) element_shift: Option<u8>,
-    pub(crate) has_finalizer: bool,
+    /// Whether it has or inherits a `finalize` that does something.
+    pub has_finalizer: bool,
     /// The bits that `bastore` keeps: one in an array of `boolean`.
     pub(crate) byte_mask: i8,
     /// The ids of its first superclasses, from `Object` down, and its own if there is room.
@@ -65,6 +66,8 @@ pub struct RuntimeClass {
     /// What agents have redefined it to.
     #[allow(clippy::vec_box, reason = "code points into the boxes")]
     versions: Mutex<Vec<Box<RuntimeClass>>>,
+    /// The constants of those versions that reflection has numbered after the class's own.
+    pub(super) added_constants: Mutex<Vec<(ClassRef, PoolIndex)>>,
     /// Whether it is one of those, whose file may list the methods in another order.
     pub(super) is_version: bool,
     methods: Box<[OnceLock<Box<RuntimeMethod>>]>,
@@ -113,14 +116,19 @@ impl RuntimeClass {
     }
 
     /// Makes a version of a class that has its `Class` object: the same class, with another file.
-    pub(super) fn add_version(&self, file: Arc<ClassFile>) -> ClassRef {
+    pub(super) fn add_version(&'static self, file: Arc<ClassFile>) -> ClassRef {
         let roots = [self.protection_domain, self.class_data];
         let mut version = RuntimeClass::new(&self.class, self.runtime_loader.clone(), self.owner, roots);
         (version.class_file, version.mirror, version.is_version) = (Some(file), self.mirror.clone(), true);
         version.initialization = Initialization::new(true);
-        let pointer: *const RuntimeClass = &**self.versions.lock().push_mut(Box::new(version));
-        // SAFETY: the box stays where it is for as long as the class does.
-        unsafe { &*pointer }
+        self.versions.lock().push(Box::new(version));
+        self.newest()
+    }
+
+    /// Its last version, or the class itself if no agent has redefined it.
+    pub fn newest(&'static self) -> ClassRef {
+        // SAFETY: a box stays where it is for as long as the class does.
+        self.versions.lock().last().map_or(self, |version| unsafe { &*std::ptr::from_ref(&**version) })
     }
 
     fn new(class: &Arc<Class>, loader: Arc<RuntimeLoader>, owner: Owner, roots: [Option<Root>; 2]) -> RuntimeClass {
@@ -155,6 +163,7 @@ impl RuntimeClass {
         let [protection_domain, class_data] = roots;
         RuntimeClass {
             versions: Mutex::default(),
+            added_constants: Mutex::default(),
             is_version: false,
             display_index: display_index as u8,
             answers: Default::default(),
@@ -292,11 +301,7 @@ impl RuntimeClass {
 
     /// Whether making an instance takes nothing but memory.
     pub fn is_made_by_new(&self) -> bool {
-        self.is_initialized()
-            && !self.has_finalizer
-            && !self.is_array()
-            && self.check_instantiable().is_ok()
-            && self.described.is_completed()
+        self.is_initialized() && !self.is_array() && self.check_instantiable().is_ok() && self.described.is_completed()
     }
 
     /// Keeps `object` alive for as long as this class is.

@@ -108,7 +108,7 @@ impl Compilation<'_> {
             match op {
                 Op::LoadRoot => Linked::Object(constant(ip.target())),
                 Op::New | Op::NewArray => Linked::Class(RuntimeClass::by_id(ip.low())?),
-                Op::CheckCast | Op::InstanceOf => Linked::Class(ip.target()),
+                Op::CheckCast | Op::InstanceOf | Op::NewMultiArray => Linked::Class(ip.target()),
                 Op::InvokeStatic | Op::InvokeDirect => Linked::Direct(ip.target(), None),
                 Op::InvokeIntrinsic => Linked::Direct(ip.target::<Code>().method, None),
                 Op::InvokeSite => {

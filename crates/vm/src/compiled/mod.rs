@@ -2,7 +2,7 @@
 //!
 //! Compiled frames lie on the machine stack. A run of them stands on the Java stack as one frame, their *anchor*. Code
 //! keeps no register across a call, and says at each [`Site`] how to rebuild the interpreter's frames. Whatever is rare
-//! is done that way: a failed guard, a `throw`, a `catch`, a safepoint, a contended monitor, a yield.
+//! is done that way: a failed guard, an exception that leaves a frame, a safepoint, a contended monitor, a yield.
 
 mod compilation;
 mod constant;

@@ -6,7 +6,7 @@ use tenon_heap::{Buffer, Ref};
 
 use super::{Code, Transfer, stubs};
 use crate::interpreter::{Entry, Registers};
-use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread, vm};
+use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread};
 
 /// How many slots of a call's arguments go in machine registers.
 pub const REGISTER_SLOTS: usize = 5;
@@ -30,6 +30,8 @@ pub const OWN_THREAD: usize = offset_of!(Thread, own_object);
 /// In a method: the address to call.
 pub const MACHINE_ENTRY: usize = offset_of!(RuntimeMethod, entry) + offset_of!(Entry, machine);
 
+/// In a class: a byte that is 1 if it has a finalizer.
+pub const HAS_FINALIZER: usize = offset_of!(RuntimeClass, has_finalizer);
 /// In a class: the bits that `bastore` keeps.
 pub const BYTE_MASK: usize = offset_of!(RuntimeClass, byte_mask);
 /// In a class: the address of a place that has its `Class` object, or null until the interpreter has asked for that.
@@ -75,6 +77,8 @@ pub enum Routine {
     Intrinsic,
     /// Gives the address of the method that an object selects for the one at an address, or 0 if that is not known yet.
     Select,
+    /// Gives an array of the class at an address, with so many lengths in [`ARGUMENTS`], or null.
+    NewMultiArray,
     /// `frem`.
     FloatRemainder,
     /// `drem`.
@@ -95,6 +99,7 @@ impl Routine {
             Routine::CanStore => can_store as _,
             Routine::Intrinsic => intrinsic as _,
             Routine::Select => select as _,
+            Routine::NewMultiArray => new_multi_array as _,
             Routine::FloatRemainder => float_remainder as _,
             Routine::DoubleRemainder => double_remainder as _,
         };
@@ -103,9 +108,7 @@ impl Routine {
 }
 
 pub(super) extern "C" fn refill(t: &mut Thread, size: usize) {
-    // No array that HotSpot would refuse for its length is made here: the interpreter says why.
-    let object = (size < i32::MAX as usize).then(|| vm().heap.allocate(&mut t.buffer, size)).flatten();
-    t.transfer.result = object.unwrap_or_default().address() as u64;
+    t.transfer.result = t.try_allocate_bytes(size).unwrap_or_default().address() as u64;
 }
 
 #[inline(never)]
@@ -136,6 +139,11 @@ extern "C" fn intrinsic(t: &mut Thread, code: &Code) -> u32 {
 extern "C" fn select(_: &Thread, receiver: Ref, method: MethodRef) -> Option<MethodRef> {
     // SAFETY: compiled code passes a current object that is not null.
     unsafe { RuntimeClass::of_object(receiver) }.tables.find(*method.dispatch.get()?, method)
+}
+
+extern "C" fn new_multi_array(t: &mut Thread, class: &RuntimeClass, count: usize) -> Ref {
+    let lengths = Registers(t.transfer.arguments.as_mut_ptr());
+    t.try_new_multi_array(class, lengths, count).unwrap_or_default()
 }
 
 extern "C" fn float_remainder(_: &Thread, x: f32, y: f32) -> f32 {

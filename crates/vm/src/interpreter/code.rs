@@ -1,11 +1,11 @@
 //! A method's translated code, which is made at its first call and rewritten in place as it runs.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 use tenon_classfile::{MethodFlags, Pc};
-use tenon_translate::{Case, Handler, Instruction, Translation};
+use tenon_translate::{Case, Handler, Instruction, Register, Translation};
 
 use super::Registers;
 use crate::compiled::{Hotness, call_interpreter};
@@ -20,6 +20,8 @@ pub struct Code {
     /// The instructions and the cases of switches, which have been taken out of `translation`.
     instructions: *mut [Instruction],
     pub(super) switches: *mut [Case],
+    /// How often each row of the exception table has caught something.
+    pub(super) catches: Box<[AtomicU32]>,
     pub(crate) intrinsic: Option<Intrinsic>,
     pub(crate) has_receiver: bool,
     /// The method, in the version that the code was translated from.
@@ -53,15 +55,22 @@ impl Code {
         self.instructions.len()
     }
 
-    /// The rows of the exception table that cover an instruction, in the order of search.
-    pub fn handlers_at(&self, index: u32) -> impl Iterator<Item = &Handler> {
+    /// The rows of the exception table that cover an instruction, in the order of search, each with its number.
+    pub fn handlers_at(&self, index: u32) -> impl Iterator<Item = (usize, &Handler)> {
         let handlers = &self.translation.handlers;
-        handlers[handlers.partition_point(|row| row.end <= index)..].iter().take_while(move |row| row.start <= index)
+        let first = handlers.partition_point(|row| row.end <= index);
+        (first..).zip(&handlers[first..]).take_while(move |(_, row)| row.start <= index)
     }
 
-    /// Whether a frame at this instruction may catch an exception, or has a monitor to leave.
+    /// The registers that tell which monitors a frame must leave when an exception ends it.
+    pub fn monitor_registers(&self) -> impl Iterator<Item = Register> {
+        let is_synchronized = self.method.flags().contains(MethodFlags::SYNCHRONIZED);
+        is_synchronized.then_some(self.translation.monitor).into_iter().chain(self.translation.entries)
+    }
+
+    /// Whether a frame at this instruction may catch an exception, or have a monitor to leave.
     pub(crate) fn stops_exceptions(&self, index: u32) -> bool {
-        self.method.flags().contains(MethodFlags::SYNCHRONIZED) || self.handlers_at(index).next().is_some()
+        self.monitor_registers().next().is_some() || self.handlers_at(index).next().is_some()
     }
 
     /// Whether the VM reads its local variables when it walks a stack, so that it has to be interpreted.
@@ -197,6 +206,7 @@ impl Thread {
         let code = Box::into_raw(Box::new(Code {
             frame_bytes: 8 * translation.registers,
             hotness: Hotness::new(),
+            catches: translation.handlers.iter().map(|_| AtomicU32::new(0)).collect(),
             bytecode: method.bytecode().map_or(&[], |code| code.bytes),
             switches: Box::into_raw(std::mem::take(&mut translation.switches)),
             instructions,

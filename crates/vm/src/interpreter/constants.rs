@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use parking_lot::Mutex;
-use tenon_classfile::{Constant, MemberRef, Opcode, Pc, Pool, PoolIndex};
+use tenon_classfile::{Constant, MemberRef, Opcode, Pc, Pool, PoolIndex, Signature};
 use tenon_heap::Root;
 use tenon_link::Field;
 
@@ -50,6 +50,19 @@ impl RuntimeClass {
     /// Its constant pool. Panics for an array class.
     pub fn pool(&self) -> Pool<'_> {
         self.class_file.as_ref().expect("an array class has no constants").pool()
+    }
+
+    /// The class that one of its constants has been resolved to.
+    pub fn resolved_class(&self, index: PoolIndex) -> Option<ClassRef> {
+        match self.constants.0.lock().get(&Key::Constant(index))? {
+            &Resolved::Class(class) => Some(class),
+            _ => None,
+        }
+    }
+
+    /// The name and the descriptor in a member's reference, a dynamic constant or a call site.
+    pub fn signature_at(&self, index: PoolIndex) -> Signature<'_> {
+        self.pool().name_and_type(self.pool().operands(index).1)
     }
 }
 

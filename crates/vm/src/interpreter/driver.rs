@@ -8,7 +8,7 @@ use tenon_translate::Op;
 use super::execute::{Exit, execute};
 use super::{Code, Ip, Registers};
 use crate::compiled::Outcome;
-use crate::thread::Frame;
+use crate::thread::{Frame, ILLEGAL_MONITOR_STATE};
 use crate::{Arguments, Handle, MethodRef, Result, RuntimeClass, Thread, Thrown, Value};
 
 /// The instruction that the top frame has stopped at.
@@ -45,7 +45,7 @@ impl Thread {
     #[inline]
     pub(super) fn make_room(&mut self, method: MethodRef, callee: Registers) -> Result<&'static Code> {
         let code = self.code_of(method)?;
-        self.poll_for_fault()?;
+        self.poll_or_throw()?;
         if callee.0.addr() + code.frame_bytes > self.stack.limit() {
             Err(self.throw_stack_overflow())
         } else {
@@ -148,8 +148,9 @@ impl Thread {
             Exit::Native => {
                 let native = self.native_of(code.method)?;
                 let next = NonNull::new(registers.0).expect("registers are mapped");
-                let result = (native.0)(self, Arguments { method: code.method, next })?;
-                self.complete(stop, result.bits());
+                let result = (native.0)(self, Arguments { method: code.method, next });
+                self.obey_requests()?;
+                self.complete(stop, result?.bits());
             }
             Exit::Link => self.link_instruction(stop)?,
             Exit::Call(method) if method.is_signature_polymorphic() && ip.op() != Op::InvokeDirect => {
@@ -160,7 +161,7 @@ impl Thread {
             Exit::HotLoop(edge) => self.note_hot_loop(edge)?,
             Exit::Threw => return Err(Thrown),
             Exit::Replaced => {}
-            Exit::Poll => self.poll_for_fault()?,
+            Exit::Poll => self.poll_or_throw()?,
             Exit::Holder => {
                 let mirror = self.mirror_root(code.method.holder)?;
                 ip.quicken(Op::LoadRoot, super::ip::address_of(mirror.slot()));
@@ -170,7 +171,8 @@ impl Thread {
                 self.enter_or_unmount(object(self, ip.a()));
                 self.advance();
             }
-            Exit::NotOwner => return Err(self.throw_not_owner()),
+            Exit::NotOwner => return Err(self.throw_bare(ILLEGAL_MONITOR_STATE)),
+            Exit::Finalizable => self.register_finalizer(object(self, ip.a())).map(|()| self.advance())?,
             Exit::Throw => return Err(self.throw(object(self, ip.a()))),
             Exit::NullPointer => return Err(self.throw_bare("java/lang/NullPointerException")),
             Exit::DivisionByZero => return Err(self.throw_new("java/lang/ArithmeticException", "/ by zero")),

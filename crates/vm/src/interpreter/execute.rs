@@ -37,6 +37,7 @@ pub(super) enum Exit {
     Holder,
     MonitorEnter,
     NotOwner,
+    Finalizable,
     Throw,
     NullPointer,
     DivisionByZero,
@@ -349,7 +350,10 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::Throw => { object!(ip.a()); exit!(Exit::Throw) }
             Op::MonitorEnter => if lock(t, object!(ip.a())) == 0 { exit!(Exit::MonitorEnter) },
             Op::MonitorExit => if unlock(t, object!(ip.a())) == 0 { exit!(Exit::NotOwner) },
-            Op::Native => exit!(Exit::Native),
+            Op::CheckEntered => { object!(ip.b()); if r.get::<u32>(ip.a()) == 0 { exit!(Exit::NotOwner) } }
+                Op::CheckExited => if r.get::<u32>(ip.a()) != 0 { exit!(Exit::NotOwner) },
+                Op::RegisterFinalizer => if RuntimeClass::of_object(r.get(ip.a())).has_finalizer { exit!(Exit::Finalizable) },
+                Op::Native => exit!(Exit::Native),
             Op::Intrinsic => if let Some(result) = (*(*frame).code).try_intrinsic(t, r) { leave!(result) },
             Op::Holder => exit!(Exit::Holder),
             Op::Leave => exit!(Exit::Leave),
@@ -389,7 +393,8 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
                 array.set_length(length);
                 r.set(ip.a(), array)
             }
-            Op::CheckCast => {
+            Op::NewMultiArray => r.set(ip.a(), found!(t.try_new_multi_array(ip.target(), r.from(ip.b()), ip.c()))),
+                Op::CheckCast => {
                 let object: Ref = r.get(ip.b());
                 if !is_null!(object) && !class!(object).is_subtype(ip.target()) { exit!(Exit::BadCast) }
             }

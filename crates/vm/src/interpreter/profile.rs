@@ -12,6 +12,8 @@ pub struct Reading {
     pub instructions: Vec<Instruction>,
     /// The cases of its switches.
     pub switches: Vec<Case>,
+    /// How often each row of its exception table has caught something.
+    pub catches: Vec<u32>,
 
     /// Whether it has an intrinsic that has left a call to the method itself.
     pub declined: bool,
@@ -25,6 +27,7 @@ impl Code {
             knowledge: self.knowledge(),
             instructions: self.instructions().collect(),
             switches: self.cases().collect(),
+            catches: self.catch_counts().collect(),
             declined: self.hotness.declined.load(Relaxed),
         }
     }
@@ -47,13 +50,23 @@ impl Code {
         (0..self.switches.len()).map(|index| unsafe { self.switches.cast::<Case>().add(index).read_volatile() })
     }
 
+    fn catch_counts(&self) -> impl Iterator<Item = u32> {
+        self.catches.iter().map(|count| count.load(Relaxed))
+    }
+
+    /// Counts what a row of the exception table has caught. Threads may lose each other's counts.
+    pub(super) fn note_catch(&self, row: usize) {
+        self.catches[row].store(self.catches[row].load(Relaxed).saturating_add(1), Relaxed);
+    }
+
     /// A number that grows whenever the interpreter sees something here for the first time.
     pub(crate) fn knowledge(&self) -> u32 {
         let facts = self.instructions().flat_map(|Instruction { op, profile: [first, second], .. }| {
             let is_linked = !matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf | Op::Holder);
             [is_linked, first != 0, second != 0 && !op.closes_loop(), second == Instruction::MANY_CLASSES]
         });
-        let facts = facts.chain(self.cases().map(|case| case.count != 0)).chain([self.hotness.declined.load(Relaxed)]);
+        let counts = self.cases().map(|case| case.count).chain(self.catch_counts());
+        let facts = facts.chain(counts.map(|count| count != 0)).chain([self.hotness.declined.load(Relaxed)]);
         facts.filter(|&is_known| is_known).count() as u32
     }
 

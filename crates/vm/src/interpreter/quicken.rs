@@ -47,7 +47,7 @@ impl Thread {
             (Opcode::New, Operand::Pool(index)) => {
                 let class = self.resolve_class(from, index)?;
                 let object = self.new_instance(class)?;
-                if stop.needs_no_wait_for(class) && !class.has_finalizer {
+                if stop.needs_no_wait_for(class) {
                     ip.quicken(Op::New, halves(class.number, class.layout().instance_size()));
                 }
                 self.complete(stop, Value::from(object).bits());
@@ -63,6 +63,7 @@ impl Thread {
                 let class = self.resolve_class(from, index)?;
                 let lengths: Vec<i32> = (0..count.into()).map(|index: usize| registers.get(ip.b() + index)).collect();
                 let array = self.new_multi_array(class, &lengths)?;
+                ip.quicken(Op::NewMultiArray, address_of(class));
                 self.complete(stop, Value::from(array).bits());
             }
             (Opcode::Checkcast | Opcode::Instanceof, Operand::Pool(index)) => {

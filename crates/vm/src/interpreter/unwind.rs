@@ -4,6 +4,7 @@ use tenon_classfile::MethodFlags;
 use tenon_heap::Ref;
 
 use super::driver::Stop;
+use crate::thread::ILLEGAL_MONITOR_STATE;
 use crate::{Handle, Result, Thread, Thrown};
 
 impl Thread {
@@ -19,22 +20,18 @@ impl Thread {
                 self.poll();
                 return Ok(());
             }
-            if code.method.flags().contains(MethodFlags::SYNCHRONIZED) {
-                self.try_unlock(registers.get(monitor));
-            }
+            self.leave_monitors(stop, &mut exception);
             self.pop();
         }
         Err(self.throw(exception))
     }
 
     /// The first handler that catches `exception`, which a failure to resolve a handler's class replaces.
-    fn find_handler(&mut self, Stop { ip, registers, code }: Stop, exception: &mut Handle) -> Option<u32> {
+    fn find_handler(&mut self, stop @ Stop { ip, code, .. }: Stop, exception: &mut Handle) -> Option<u32> {
         let mut covering = code.handlers_at(code.index(ip.0) as u32).peekable();
         covering.peek()?;
-        // A callee may have overwritten its arguments, which this frame's map still names.
-        let operands = code.references(ip.0).filter(|&register| register > code.translation.monitor.into());
-        operands.for_each(|register| registers.set(register, Ref::NULL));
-        let handler = covering.find(|row| {
+        stop.clear_operands();
+        let (number, row) = covering.find(|(_, row)| {
             row.catch_type.is_none_or(|index| match self.resolve_class(code.method.holder, index) {
                 Ok(class) => exception.is_instance_of(class),
                 Err(thrown) => {
@@ -42,7 +39,30 @@ impl Thread {
                     false
                 }
             })
-        });
-        handler.map(|row| row.target)
+        })?;
+        code.note_catch(number);
+        Some(row.target)
+    }
+
+    /// Leaves the monitors of a frame that is ending. Any that its code should have left replace the exception.
+    fn leave_monitors(&mut self, stop @ Stop { registers, code, .. }: Stop, exception: &mut Handle) {
+        if let Some(count @ 1..) = code.translation.entries.map(|entries| registers.get::<u32>(entries.into())) {
+            self.exit_innermost_monitors(count as usize);
+            stop.clear_operands();
+            let thrown = self.throw_bare(ILLEGAL_MONITOR_STATE);
+            *exception = self.catch(thrown);
+        }
+        if code.method.flags().contains(MethodFlags::SYNCHRONIZED) {
+            self.try_unlock(registers.get(code.translation.monitor.into()));
+        }
+    }
+}
+
+impl Stop {
+    /// Readies the frame for a collection: a callee may have overwritten its arguments, which the frame's map still names.
+    fn clear_operands(self) {
+        let operands =
+            self.code.references(self.ip.0).filter(|&register| register > self.code.translation.monitor.into());
+        operands.for_each(|register| self.registers.set(register, Ref::NULL));
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use tenon_heap::{ARRAY_BASE, HEADER_SIZE, Ref, array_size};
+use tenon_heap::Ref;
 
 use super::{Intrinsic, intrinsic};
-use crate::{ClassRef, RuntimeClass, Thread, Type, vm};
+use crate::{ClassRef, RuntimeClass, Type, vm};
 
 pub(super) fn present(object: Ref) -> Option<Ref> {
     (!object.is_null()).then_some(object)
@@ -15,38 +15,6 @@ pub(super) fn present(object: Ref) -> Option<Ref> {
 unsafe fn class_of(mirror: Ref) -> Option<ClassRef> {
     // SAFETY: callers pass a current `Class` object.
     unsafe { Type::of_mirror(present(mirror)?) }.class()
-}
-
-/// A new instance of a class that has had one or, with a length, an array, if that takes no collection.
-fn allocate(t: &mut Thread, class: ClassRef, length: u32) -> Option<(Ref, usize)> {
-    let size = class
-        .element_shift
-        .map_or_else(|| class.layout().instance_size() as usize, |shift| array_size(length, shift.into()));
-    let object = (size < i32::MAX as usize).then(|| vm().heap.allocate(&mut t.buffer, size))??;
-    // SAFETY: the memory was just allocated, with room for this length.
-    unsafe {
-        object.set_class(class.number);
-        class.element_shift.inspect(|_| object.set_length(length));
-    }
-    Some((object, size))
-}
-
-/// `Object.clone` of a current object.
-unsafe fn clone(t: &mut Thread, object: Ref) -> Option<Ref> {
-    // SAFETY: the caller's promise. The two objects are distinct, and of one size.
-    unsafe {
-        let (class, known) = (RuntimeClass::of_object(object), vm().known());
-        let is_plain =
-            || class.is_subtype(known.cloneable) && !class.has_finalizer && !class.is_subtype(known.reference);
-        let (length, start) = match class.element_shift {
-            Some(_) => (object.length(), ARRAY_BASE),
-            None => is_plain().then_some((0, HEADER_SIZE))?,
-        };
-        let (copy, size) = allocate(t, class, length)?;
-        copy.pointer(start).copy_from_nonoverlapping(object.pointer(start), size - start);
-        copy.remember_range(start, size - start);
-        Some(copy)
-    }
 }
 
 pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
@@ -59,7 +27,7 @@ pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
         }
         (b"Thread", b"currentThread") => intrinsic!(|t| present(t.current_object())),
         (b"Thread", b"currentCarrierThread") => intrinsic!(|t| present(t.peer.object.get())),
-        (b"Object", b"clone") => intrinsic!(|t, this: Ref = 0| clone(t, this)),
+        (b"Object", b"clone") => intrinsic!(|t, this: Ref = 0| t.try_clone(this)),
         (b"ref/Reference", b"refersTo0") => {
             intrinsic!(|_, this: Ref = 0, object: Ref = 1| {
                 static REFERENT: OnceLock<usize> = OnceLock::new();
@@ -70,8 +38,7 @@ pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
             RuntimeClass::of_object(present(array)?).element_shift.map(|_| array.length())
         }),
         (b"reflect/Array", b"newArray") => intrinsic!(|t, component: Ref = 0, length: u32 = 1| {
-            let class = RuntimeClass::with_instances(class_of(component)?.array.get()?.number)?;
-            allocate(t, class, length).map(|(array, _)| array)
+            t.try_allocate(class_of(component)?.array.get()?, length)
         }),
         (b"Class", b"getSuperclass") => intrinsic!(|_, this: Ref = 0| {
             let parent = class_of(this).filter(|class| !class.is_interface()).and_then(|class| class.parent());

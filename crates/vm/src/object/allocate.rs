@@ -2,7 +2,8 @@
 
 use tenon_heap::{ARRAY_BASE, Goal, HEADER_SIZE, Plain, Ref, array_size};
 
-use crate::{ClassRef, Handle, Result, Thread, Type, vm};
+use crate::interpreter::Registers;
+use crate::{ClassRef, Handle, Result, RuntimeClass, Thread, Type, vm};
 
 /// The longest array that HotSpot makes.
 const MAX_LENGTH: usize = i32::MAX as usize - 2;
@@ -46,15 +47,11 @@ impl Thread {
     pub fn new_instance(&mut self, class: ClassRef) -> Result<Handle> {
         class.check_instantiable().map_err(|error| self.throw_link_error(&error))?;
         self.initialize(class)?;
-        let object = self.allocate(class)?;
-        self.register_finalizer(object)
+        self.allocate(class)
     }
 
-    fn register_finalizer(&mut self, object: Handle) -> Result<Handle> {
-        if object.class().has_finalizer {
-            self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()])?;
-        }
-        Ok(object)
+    pub(crate) fn register_finalizer(&mut self, object: Handle) -> Result {
+        self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()]).map(drop)
     }
 
     /// Makes a zeroed array of the array class `class`.
@@ -62,8 +59,8 @@ impl Thread {
         if length > MAX_LENGTH {
             return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
         }
-        let shift = class.element_shift.expect("it is an array class");
-        let array = self.allocate_bytes(class, array_size(length as u32, shift.into()))?;
+        assert!(class.is_array());
+        let array = self.allocate_bytes(class, class.size_with(length as u32))?;
         // SAFETY: the array was just allocated with room for this length.
         unsafe { array.raw().set_length(length as u32) };
         Ok(array)
@@ -117,27 +114,114 @@ impl Thread {
         self.new_instance(class).inspect(|boxed| boxed.set_field("value", value))
     }
 
-    /// Makes a shallow copy, as `Object.clone` does once it has checked for `Cloneable`.
+    /// `Object.clone`.
     pub fn clone_object(&mut self, object: Handle) -> Result<Handle> {
         let class = object.class();
-        let (copy, start) = match class.is_array() {
-            true => (self.new_array(class, object.length())?, ARRAY_BASE),
-            false => (self.allocate(class)?, HEADER_SIZE),
-        };
-        let bytes = object.size() - start;
-        // SAFETY: the two are distinct objects of one size.
-        unsafe { copy.raw().pointer(start).copy_from_nonoverlapping(object.raw().pointer(start), bytes) };
-        Ref::remember_range(copy.raw(), start, bytes);
-        self.register_finalizer(copy)
+        if !class.is_cloneable() {
+            return Err(self.throw_new("java/lang/CloneNotSupportedException", class.binary_name()));
+        }
+        let copy = if class.is_array() { self.new_array(class, object.length()) } else { self.allocate(class) }?;
+        // SAFETY: the copy is new, and has the object's class and length.
+        unsafe { copy_contents(object.raw(), copy.raw()) };
+        if class.has_finalizer {
+            self.register_finalizer(copy)?;
+        }
+        Ok(copy)
+    }
+}
+
+/// The same for the interpreter's loop, intrinsics and compiled code. Each gives `None` rather than collect or throw.
+impl Thread {
+    /// Makes a zeroed instance or, of an array class, an array. A negative length is taken for one that is too large.
+    #[inline]
+    pub(crate) fn try_allocate(&mut self, class: &RuntimeClass, length: u32) -> Option<Ref> {
+        class.describe();
+        let object = self.try_allocate_bytes(class.size_with(length))?;
+        // SAFETY: the memory was just allocated, with room for this length.
+        unsafe {
+            object.set_class(class.number);
+            class.element_shift.inspect(|_| object.set_length(length));
+        }
+        Some(object)
+    }
+
+    /// Takes zeroed memory, but never enough for an array that is refused for its length.
+    #[inline]
+    pub(crate) fn try_allocate_bytes(&mut self, size: usize) -> Option<Ref> {
+        self.buffer
+            .allocate(size)
+            .or_else(|| (size <= MAX_LENGTH).then(|| vm().heap.allocate(&mut self.buffer, size))?)
+    }
+
+    /// Makes an array of arrays, whose lengths are in the first `count` registers.
+    #[inline(never)]
+    pub(crate) fn try_new_multi_array(
+        &mut self,
+        class: &RuntimeClass,
+        lengths: Registers,
+        count: usize,
+    ) -> Option<Ref> {
+        (1..count).all(|index| lengths.get::<i32>(index) >= 0).then_some(())?;
+        let array = self.try_allocate(class, lengths.get(0))?;
+        if let Some(component) = class.component_class.filter(|_| count > 1) {
+            for index in 0..lengths.get::<u32>(0) as usize {
+                let row = self.try_new_multi_array(component, lengths.from(1), count - 1)?;
+                // SAFETY: the array has this element, and nothing has moved.
+                unsafe { array.set_ref(ARRAY_BASE + 4 * index, row) };
+            }
+        }
+        Some(array)
+    }
+
+    /// `Object.clone`.
+    ///
+    /// # Safety
+    /// `object` is current and not null.
+    pub(crate) unsafe fn try_clone(&mut self, object: Ref) -> Option<Ref> {
+        // SAFETY: the caller's promise. The copy is new, and has the object's class and length.
+        unsafe {
+            let class = Some(RuntimeClass::of_object(object)).filter(|it| it.is_cloneable() && !it.has_finalizer)?;
+            let copy = self.try_allocate(class, class.element_shift.map_or(0, |_| object.length()))?;
+            copy_contents(object, copy);
+            Some(copy)
+        }
+    }
+}
+
+/// Copies the fields or the elements of one object to another.
+///
+/// # Safety
+/// The two are current and distinct, and have one class and one length.
+unsafe fn copy_contents(from: Ref, to: Ref) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let class = RuntimeClass::of_object(from);
+        let (start, length) =
+            if class.element_shift.is_some() { (ARRAY_BASE, from.length()) } else { (HEADER_SIZE, 0) };
+        let bytes = class.size_with(length) - start;
+        to.pointer(start).copy_from_nonoverlapping(from.pointer(start), bytes);
+        to.remember_range(start, bytes);
+    }
+}
+
+impl RuntimeClass {
+    /// The bytes of an instance or, of an array class, of an array with this length.
+    #[inline]
+    fn size_with(&self, length: u32) -> usize {
+        self.element_shift
+            .map_or_else(|| self.layout().instance_size() as usize, |shift| array_size(length, shift.into()))
+    }
+
+    #[inline]
+    fn is_cloneable(&self) -> bool {
+        self.element_shift.is_some()
+            || self.is_subtype(vm().known().cloneable) && !self.is_subtype(vm().known().reference)
     }
 }
 
 impl Handle {
     /// The bytes that the object takes, apart from the static fields in a `Class` object.
     pub fn size(self) -> usize {
-        match self.class().element_shift {
-            Some(shift) => array_size(self.length() as u32, shift.into()),
-            None => self.class().layout().instance_size() as usize,
-        }
+        self.class().size_with(if self.class().is_array() { self.length() as u32 } else { 0 })
     }
 }

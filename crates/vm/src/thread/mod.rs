@@ -4,6 +4,7 @@ mod continuation;
 mod monitor;
 mod peer;
 mod preemption;
+mod request;
 mod safepoint;
 mod stack;
 
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 pub use continuation::Pinned;
-pub(crate) use monitor::Monitors;
+pub(crate) use monitor::{ILLEGAL_MONITOR_STATE, Monitors};
 pub use peer::{Peer, Status};
 pub(crate) use safepoint::World;
 pub use stack::Activation;
@@ -50,8 +51,7 @@ pub struct Thread {
     pub(crate) own_object: usize,
     /// `Thread.scopedValueCache`.
     pub scoped_value_cache: Slot,
-    /// A word for the layer that supplies native methods, such as the address of this thread's JNI environment.
-    pub attachment: usize,
+
     /// The virtual thread that it carries, if any.
     pub(crate) virtual_thread: Slot,
     /// The continuations that it is running, outermost first.
@@ -86,7 +86,7 @@ impl Thread {
             exception: Slot::default(),
             own_object: std::ptr::from_ref(&peer.object).expose_provenance(),
             scoped_value_cache: Slot::default(),
-            attachment: 0,
+
             virtual_thread: Slot::default(),
             mounted: vec![],
             resumed: None,
@@ -121,7 +121,7 @@ impl Thread {
     /// # Safety
     /// It is the current thread, it has no frames, and it is not used again.
     pub unsafe fn detach(&mut self) {
-        self.release_monitors();
+        self.exit_innermost_monitors(self.held.len());
         self.critical_sections = 0;
         self.leave_java();
         vm().world.remove(self);
@@ -226,8 +226,14 @@ impl Thread {
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn Visitor) {
-        let own =
-            [&self.exception, &self.scoped_value_cache, &self.peer.object, &self.peer.blocker, &self.virtual_thread];
+        let own = [
+            &self.exception,
+            &self.scoped_value_cache,
+            &self.peer.object,
+            &self.peer.blocker,
+            &self.peer.stop,
+            &self.virtual_thread,
+        ];
         self.mounted.iter().for_each(|mounted| visitor.slot(&mounted.object));
         let held =
             self.held.iter().chain(self.mounted.iter().flat_map(|mounted| &mounted.set_aside)).map(|held| &held.object);

@@ -18,6 +18,7 @@ use super::preemption;
 use crate::{Global, Handle, Peer, Result, Status, Thread, Thrown, vm};
 
 const SPINS: u32 = 100;
+pub(crate) const ILLEGAL_MONITOR_STATE: &str = "java/lang/IllegalMonitorStateException";
 
 /// One entry into a monitor.
 pub(crate) struct Held {
@@ -215,8 +216,8 @@ impl Thread {
         if self.try_unlock(object.raw()) { Ok(()) } else { Err(self.throw_not_owner()) }
     }
 
-    pub(crate) fn throw_not_owner(&mut self) -> Thrown {
-        self.throw_new("java/lang/IllegalMonitorStateException", "current thread is not owner")
+    fn throw_not_owner(&mut self) -> Thrown {
+        self.throw_new(ILLEGAL_MONITOR_STATE, "current thread is not owner")
     }
 
     /// Whether this thread owns the monitor of `object`.
@@ -234,9 +235,10 @@ impl Thread {
         viewer.handle(self.peer.blocker.get())
     }
 
-    pub(super) fn release_monitors(&mut self) {
-        while let Some(held) = self.held.last() {
-            self.try_unlock(held.object.get());
+    /// Undoes the last `count` entries into monitors.
+    pub(crate) fn exit_innermost_monitors(&mut self, count: usize) {
+        for _ in 0..count.min(self.held.len()) {
+            self.try_unlock(self.held[self.held.len() - 1].object.get());
         }
     }
 

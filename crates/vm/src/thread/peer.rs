@@ -1,7 +1,7 @@
 //! The part of a thread that others can reach, and the ways in which a thread sleeps until they wake it.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU64, fence};
+use std::sync::atomic::{AtomicBool, AtomicU64, fence};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -30,6 +30,8 @@ const PERMIT: u8 = 1;
 pub(super) const INTERRUPT: u8 = 2;
 /// The monitor that the thread is queued for has been released.
 pub(super) const RELEASED: u8 = 4;
+/// `Thread.resume` has been called.
+pub(super) const RESUMED: u8 = 8;
 
 /// The part of a thread that others can reach. It may outlive the thread.
 pub struct Peer {
@@ -37,6 +39,9 @@ pub struct Peer {
     pub(crate) object: Slot,
     /// The object whose monitor the thread is entering or waiting on.
     pub(crate) blocker: Slot,
+    /// What `Thread.stop` asks the thread to throw.
+    pub(super) stop: Slot,
+    pub(super) is_suspended: AtomicBool,
     events: Mutex<u8>,
     wakeup: Condvar,
 }
@@ -45,7 +50,15 @@ impl Peer {
     pub(super) fn new() -> Peer {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let id = NEXT.fetch_add(1, Relaxed);
-        Peer { id, object: Slot::default(), blocker: Slot::default(), events: Mutex::new(0), wakeup: Condvar::new() }
+        Peer {
+            id,
+            object: Slot::default(),
+            blocker: Slot::default(),
+            stop: Slot::default(),
+            is_suspended: AtomicBool::new(false),
+            events: Mutex::new(0),
+            wakeup: Condvar::new(),
+        }
     }
 
     /// A number that no other thread has had.

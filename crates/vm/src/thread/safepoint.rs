@@ -102,7 +102,7 @@ impl Thread {
     pub(super) fn reset_limit(&mut self) {
         self.limit.store(self.stack.limit(), SeqCst);
         self.machine_limit.store(self.stack.compiled_end, SeqCst);
-        if crate::fault::is_pending() {
+        if crate::fault::is_pending() || self.peer.has_request() {
             self.ask_to_stop();
         }
         if vm().world.stopping.load(SeqCst) {
