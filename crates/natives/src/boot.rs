@@ -3,8 +3,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tenon_archive::Jdk;
-use tenon_vm::{HeapConfig, Logging, Options, Vm};
+use tenon_vm::{HeapConfig, Options, Vm};
 
 use crate::declare::Supplier;
 use crate::internal::signal;
@@ -90,19 +91,15 @@ pub(crate) fn halt(status: i32) -> ! {
 
 /// The allocator asks for huge pages, which cost each thread megabytes of memory and start-up a third of its time.
 fn decline_huge_pages() {
-    // SAFETY: the call takes no pointer. If it fails, the pages stay huge.
-    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0) };
+    // If it fails, the pages stay huge.
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }
 
 /// Java programs expect as many open files as the system allows.
 fn raise_file_limit() {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: both calls get a valid structure. If either fails, the limit stays.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
-            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
-        }
-    }
+    let limit = getrlimit(Resource::Nofile);
+    // If it fails, the limit stays.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
 }
 
 fn create(jdk: Jdk) -> std::result::Result<&'static mut Thread, String> {
@@ -124,12 +121,7 @@ fn create(jdk: Jdk) -> std::result::Result<&'static mut Thread, String> {
         preview: settings.preview,
         exits_when_out_of_memory: settings.exits_when_out_of_memory,
         generates_sites: !settings.has_property(&GENERATOR_PROPERTIES),
-        log: Logging {
-            load: settings.log.load,
-            init: settings.log.init,
-            unload: settings.log.unload,
-            gc: settings.log.gc,
-        },
+        log: settings.log,
     };
     Vm::create(jdk, options, Box::new(Supplier))
 }
@@ -149,7 +141,7 @@ fn initialize(t: &mut Thread) -> Result {
     let constants = initialized(t, "jdk/internal/misc/UnsafeConstants")?;
     let statics = t.mirror(constants)?;
     statics.set(constants.offset("ADDRESS_SIZE0"), size_of::<usize>() as i32);
-    statics.set(constants.offset("PAGE_SIZE"), crate::lang::system::page_size() as i32);
+    statics.set(constants.offset("PAGE_SIZE"), rustix::param::page_size() as i32);
     statics.set(constants.offset("UNALIGNED_ACCESS"), 1u8);
     thread_life::adopt_main(t)?;
     initialize_all(t, "java/lang", &["Module", "reflect/Method", "ref/Finalizer"])?;

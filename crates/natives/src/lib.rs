@@ -9,6 +9,7 @@
 mod declare;
 
 mod ahead;
+mod assertions;
 mod boot;
 mod boot_path;
 mod class_path;
@@ -18,15 +19,19 @@ mod internal;
 mod jni;
 mod lang;
 mod launch;
+mod machine;
+mod program;
 mod properties;
 mod reflect;
 mod service;
 mod settings;
 
+pub use assertions::Assertions;
 pub use boot::run;
 pub use declare::is_supplied;
-pub use lang::system::physical_memory;
-pub use settings::{Agent, Assertions, Launch, Log, Main, Query, Settings, Stream};
+pub use machine::physical_memory;
+pub use program::{Launch, Main, Query, Stream};
+pub use settings::{Agent, Settings};
 
 /// What nearly every native uses.
 mod prelude {

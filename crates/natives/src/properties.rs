@@ -20,7 +20,7 @@ pub(crate) fn vm_properties(t: &mut Thread) -> Result<Handle> {
     search.extend(system_library_path().bytes());
     let appended = std::env::join_paths(&settings.boot_class_path).unwrap_or_default();
     let version = format!("{}+tenon-{}", vm().jdk.version(), env!("CARGO_PKG_VERSION"));
-    let defaults: [(&str, &[u8]); 16] = [
+    let defaults: [(&str, &[u8]); 17] = [
         ("java.vm.specification.name", b"Java Virtual Machine Specification"),
         ("java.vm.specification.vendor", b"Oracle Corporation"),
         ("java.vm.specification.version", release.as_bytes()),
@@ -29,6 +29,7 @@ pub(crate) fn vm_properties(t: &mut Thread) -> Result<Handle> {
         ("java.vm.version", version.as_bytes()),
         ("java.vm.info", if settings.interprets_only { b"interpreted mode" } else { b"mixed mode" }),
         ("java.vm.compressedOopsMode", b"Zero based"),
+        ("sun.management.compiler", if settings.interprets_only { b"" } else { b"Tenon Compiler" }),
         ("jdk.debug", b"release"),
         ("java.home", home.as_os_str().as_bytes()),
         ("sun.boot.library.path", libraries.as_os_str().as_bytes()),

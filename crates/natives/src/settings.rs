@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use tenon_link::Verification;
+use tenon_vm::Logging;
+
+use crate::Assertions;
 
 /// The options of one run.
 #[derive(Debug)]
@@ -25,7 +28,7 @@ pub struct Settings {
     /// Which classes check their assertions.
     pub assertions: Assertions,
     /// Which steps in the life of classes are printed.
-    pub log: Log,
+    pub log: Logging,
     /// Where the bootstrap loader looks after the JDK's image.
     pub boot_class_path: Vec<PathBuf>,
     /// Modules, each with a jar or folder that is searched before it.
@@ -79,7 +82,7 @@ impl Default for Settings {
             verification: Verification::default(),
             preview: false,
             assertions: Assertions::default(),
-            log: Log::default(),
+            log: Logging::default(),
             boot_class_path: Vec::new(),
             patches: Vec::new(),
             agents: Vec::new(),
@@ -124,128 +127,3 @@ pub(crate) fn starts_with_any(name: &[u8], prefixes: &[&str]) -> bool {
 /// The value of `-javaagent`: a jar, and after `=` its options.
 #[derive(Debug)]
 pub struct Agent(pub OsString);
-
-/// The steps in the life of classes that are printed.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Log {
-    /// Loading.
-    pub load: bool,
-    /// Initialization.
-    pub init: bool,
-    /// Unloading.
-    pub unload: bool,
-    /// Collections.
-    pub gc: bool,
-    /// What becomes of the boot image.
-    pub image: bool,
-}
-
-/// What `-ea` and its kin have said, in order.
-#[derive(Debug, Default)]
-pub struct Assertions {
-    /// The default for the bootstrap loader's classes.
-    pub system: bool,
-    pub(crate) user: bool,
-    pub(crate) classes: Vec<(String, bool)>,
-    pub(crate) packages: Vec<(String, bool)>,
-}
-
-impl Assertions {
-    /// Turns assertions on or off for a class, for `package...`, or by default.
-    pub fn set(&mut self, scope: Option<&str>, is_on: bool) {
-        match scope.map(|scope| (scope, scope.strip_suffix("..."))) {
-            None => self.user = is_on,
-            Some((_, Some(package))) => self.packages.push((package.to_owned(), is_on)),
-            Some((class, None)) => self.classes.push((class.to_owned(), is_on)),
-        }
-    }
-
-    /// The last word on the class, else on its nearest package, else the default.
-    pub(crate) fn status(&self, class: &str, is_system: bool) -> bool {
-        let last = |rules: &[(String, bool)], name: &str| rules.iter().rfind(|rule| rule.0 == name).map(|rule| rule.1);
-        let mut packages =
-            class.rmatch_indices('.').map(|(at, _)| &class[..at]).chain((!class.contains('.')).then_some(""));
-        last(&self.classes, class)
-            .or_else(|| packages.find_map(|package| last(&self.packages, package)))
-            .unwrap_or(if is_system { self.system } else { self.user })
-    }
-}
-
-/// What to do once the class library has booted.
-#[derive(Debug, Default)]
-pub struct Launch {
-    /// What to print first.
-    pub queries: Vec<Query>,
-    /// The program.
-    pub main: Option<Main>,
-    /// Its arguments.
-    pub arguments: Vec<OsString>,
-    /// Whether to stop once the main class is loaded.
-    pub is_dry_run: bool,
-}
-
-impl Launch {
-    /// Whether the rest of the command line is not read.
-    pub fn ends_at_query(&self) -> bool {
-        matches!(
-            self.queries.last(),
-            Some(Query::Version { goes_on: false, .. } | Query::FullVersion(_) | Query::Help(_) | Query::ExtraHelp(_))
-        )
-    }
-}
-
-/// How the program is named.
-#[derive(Debug)]
-pub enum Main {
-    /// By its main class.
-    Class(OsString),
-    /// By a jar.
-    Jar(OsString),
-    /// By a module, and perhaps a class after a slash.
-    Module(OsString),
-    /// By a source file, which the compiler's launcher then stands in for.
-    Source(OsString),
-}
-
-impl Main {
-    /// The name.
-    pub fn name(&self) -> &OsString {
-        let (Self::Class(name) | Self::Jar(name) | Self::Module(name) | Self::Source(name)) = self;
-        name
-    }
-}
-
-/// Something that the launcher prints.
-#[derive(Debug)]
-pub enum Query {
-    /// The version.
-    Version {
-        /// Where to.
-        stream: Stream,
-        /// Whether the program runs afterwards.
-        goes_on: bool,
-    },
-    /// The version of the build, on one line.
-    FullVersion(Stream),
-    /// The usage.
-    Help(Stream),
-    /// The `-X` options.
-    ExtraHelp(Stream),
-    /// The settings that this `-XshowSettings` option selects.
-    Settings(OsString),
-    /// The observable modules.
-    ListModules,
-    /// One module.
-    DescribeModule(OsString),
-    /// The faults of the modules, which booting has reported.
-    ValidateModules,
-}
-
-/// Where text goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
-    /// Standard output.
-    Output,
-    /// Standard error.
-    Error,
-}

@@ -43,6 +43,8 @@ pub struct Logging {
     pub unload: bool,
     /// `gc`.
     pub gc: bool,
+    /// `cds`: what becomes of the boot image.
+    pub image: bool,
 }
 
 /// A Java virtual machine.

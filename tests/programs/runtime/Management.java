@@ -36,6 +36,7 @@ public class Management {
         CyclicBarrier both = new CyclicBarrier(2);
         daemon("first", () -> { synchronized (monitor) { both.await(); lock.lock(); } });
         daemon("second", () -> { lock.lock(); both.await(); synchronized (monitor) { lock.unlock(); } });
+        Show.value("compiler", () -> ManagementFactory.getCompilationMXBean() == null || ManagementFactory.getCompilationMXBean().getTotalCompilationTime() >= 0);
         while (threads.findDeadlockedThreads() == null) Thread.sleep(10);
         Show.value("monitors alone", threads::findMonitorDeadlockedThreads);
         Arrays.stream(threads.getThreadInfo(threads.findDeadlockedThreads(), true, false))

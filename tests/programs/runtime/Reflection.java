@@ -63,6 +63,12 @@ public class Reflection {
         Show.value("narrowing", () -> Array.getInt(new long[1], 0));
         Show.value("not an array", () -> Array.getLength("s"));
         Show.effect("element type", () -> Array.set(new String[1], 0, 1));
+        Show.effect("primitive into references", () -> Array.setInt(new Object[1], 0, 1));
+        Show.value("hidden modifiers", () -> java.lang.invoke.MethodHandles.lookup()
+                .defineHiddenClass(support.MemoryLoader.fileOf(Circle.class.getName()), false).lookupClass().getModifiers());
+        Show.value("unnamed class of the JDK's", () -> new ClassLoader() {
+            Object define(byte[] file) { return defineClass(null, file, 0, file.length); }
+        }.define(new support.Assembler("java/lang/Intruder").bytes()));
         Show.value("negative", () -> Array.newInstance(int.class, -1));
         Show.value("serialization", () -> {
             ByteArrayOutputStream bytes = new ByteArrayOutputStream();

@@ -7,7 +7,7 @@ use tenon_classfile::descriptor::MethodType;
 use tenon_classfile::{Signature, text};
 use tenon_link::{Method, Verification};
 
-use crate::lang::system::processors;
+use crate::machine::processors;
 use crate::prelude::*;
 
 fn list() -> &'static str {

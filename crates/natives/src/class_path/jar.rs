@@ -15,7 +15,7 @@ use tenon_classfile::{ClassFile, Rules, Tag, package_of};
 use tenon_link::Loader;
 
 use super::File;
-use crate::lang::system::processors;
+use crate::machine::processors;
 
 /// The most bytes of files that wait to be asked for. Wrong guesses stay, so a program that defies guessing ends it.
 const BUDGET: usize = 16 << 20;

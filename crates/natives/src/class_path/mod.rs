@@ -19,6 +19,7 @@ use tenon_vm::{ClassSource, Global, RuntimeLoader};
 use self::place::{Contents, Place};
 use self::state::Precedent;
 use crate::boot::SYSTEM;
+use crate::lang::caller::runs;
 use crate::prelude::*;
 use crate::{boot_path, service};
 
@@ -34,7 +35,7 @@ enum File {
 }
 
 fn is_called_by(t: &Thread, depth: usize, class: &[u8], name: &[u8]) -> bool {
-    t.frames().nth(depth).is_some_and(|it| it.method.name() == name && it.method.holder.name() == class)
+    t.frames().nth(depth).is_some_and(|it| runs(&it, class, name))
 }
 
 /// Follows fields by name. `None` if one is null, or this JDK lacks it.

@@ -30,8 +30,7 @@ fn stamp(path: &Path) -> io::Result<impl Hash + use<>> {
 }
 
 fn is_mine(file: &Metadata) -> bool {
-    // SAFETY: the call takes no pointer.
-    file.uid() == unsafe { libc::geteuid() }
+    file.uid() == rustix::process::geteuid().as_raw()
 }
 
 fn require_private(file: &Metadata) -> io::Result<()> {

@@ -25,6 +25,7 @@ static ARRIVALS: AtomicU32 = AtomicU32::new(0);
 natives! {
     "jdk/internal/misc/Signal" {
         findSignal0(_, name: String) => {
+            let name = match &*name { "CLD" => "CHLD", "POLL" => "IO", name => name };
             Ok(NAMES.split(' ').position(|known| known == name).map_or(-1, |at| at as i32 + 1))
         };
         handle0(_, signal: i32, handler: i64) => Ok(handle(signal, handler));

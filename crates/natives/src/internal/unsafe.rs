@@ -7,8 +7,8 @@ use tenon_vm::{ARRAY_BASE, ClassSource};
 
 use super::memory_access::address;
 use crate::lang::class_loader::{define, slice};
-use crate::lang::system::wall_clock_nanos;
 use crate::lang::thread_life::with_peer;
+use crate::machine::wall_clock_nanos;
 use crate::prelude::*;
 use crate::reflect::invoke::instantiate;
 use crate::reflect::member::field_of;

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::jni::buffer;
 use crate::lang::caller::latest_user_loader;
-use crate::lang::system::wall_clock_nanos;
+use crate::machine::wall_clock_nanos;
 use crate::prelude::*;
 use crate::properties::{platform_string, vm_properties};
 

@@ -7,7 +7,7 @@ use tenon_vm::{ClassSource, RuntimeLoader, RuntimeMethod};
 
 use super::function::{Object, Text};
 use super::library;
-use crate::lang::class::is_assignable;
+
 use crate::prelude::*;
 
 /// A `JNINativeMethod`.
@@ -35,10 +35,10 @@ functions! {
         let parent = class.mirrored(t)?.class().filter(|class| !class.is_interface()).and_then(|class| class.parent());
         parent.map(|parent| t.mirror(parent)).transpose()
     }
-    11 => IsAssignableFrom(t, from: Object, to: Object) { Ok(is_assignable(from.mirrored(t)?, to.mirrored(t)?)) }
+    11 => IsAssignableFrom(t, from: Object, to: Object) { Ok(from.mirrored(t)?.is_subtype( to.mirrored(t)?)) }
     31 => GetObjectClass(t, object: Object) { object.non_null(t).and_then(|object| t.mirror(object.class())) }
     32 => IsInstanceOf(t, object: Object, class: Object) {
-        class.mirrored(t).map(|class| object.get().is_none_or(|object| is_assignable(object.class().into(), class)))
+        class.mirrored(t).map(|class| object.get().is_none_or(|object| Type::Class(object.class()).is_subtype(class)))
     }
     233 => GetModule(t, class: Object) { class.non_null(t).map(|class| get!(t, class, module)) }
     215 => RegisterNatives(t, class: Object, methods: *const Registration, count: i32) else -1 {

@@ -9,7 +9,7 @@ use parking_lot::lock_api::RawMutex as _;
 use super::abi::VaList;
 use super::function::enter;
 use super::library;
-use crate::lang::system::{clock_nanos, processors};
+use crate::machine::{monotonic_nanos, processors};
 use crate::prelude::*;
 
 unsafe extern "C" {
@@ -61,7 +61,7 @@ export! {
     JVM_RawMonitorExit(monitor: &RawMutex) { monitor.unlock() }
 
     JVM_GetManagement() -> *const usize { MANAGEMENT.as_ptr() }
-    JVM_NanoTime() -> i64 { clock_nanos(libc::CLOCK_MONOTONIC) }
+    JVM_NanoTime() -> i64 { monotonic_nanos() }
     JVM_ActiveProcessorCount() -> i32 { processors() }
     JVM_IsUseContainerSupport() -> bool { settings().heeds_container }
     JVM_IsContainerized() -> bool {

@@ -76,8 +76,7 @@ functions! {
     217 => MonitorEnter(t, object: Object) else -1 { object.non_null(t).map(|it| t.monitor_enter(it)).map(|()| 0) }
     218 => MonitorExit(t, object: Object) else -1 { object.non_null(t).and_then(|it| t.monitor_exit(it)).map(|()| 0) }
     234 => IsVirtualThread(_, object: Object) {
-        let mut classes = object.get().into_iter().flat_map(|it| it.class().lineage());
-        Ok(classes.any(|class| class.name() == b"java/lang/BaseVirtualThread"))
+        Ok(object.get().is_some_and(|it| it.class().extends(b"java/lang/BaseVirtualThread")))
     }
 }
 

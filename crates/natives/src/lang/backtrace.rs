@@ -147,7 +147,7 @@ fn fill_in(t: &mut Thread, throwable: Handle) -> Result {
     let mut backtrace = t.new_primitive_array(b'J', &sites.iter().map(Site::pack).chain(marker).collect::<Vec<_>>())?;
     if !keepers.is_empty() {
         let parts = [&[backtrace], &keepers[..]].concat();
-        backtrace = t.new_object_array(vm().known().object, parts, |_, part| Ok(Some(part)))?;
+        backtrace = t.array_of(vm().known().object, &parts)?;
     }
     set!(throwable, backtrace: backtrace, depth: sites.len() as i32);
     Ok(())

@@ -43,7 +43,7 @@ pub(crate) fn latest_user_loader(t: &Thread) -> Option<Handle> {
 }
 
 /// Whether the frame is that of one of the JDK's methods.
-pub(super) fn runs(frame: &Activation, class: &[u8], method: &[u8]) -> bool {
+pub(crate) fn runs(frame: &Activation, class: &[u8], method: &[u8]) -> bool {
     frame.method.name() == method && frame.method.holder.name() == class
 }
 
@@ -66,7 +66,7 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>> {
         return Ok(None);
     }
     let domain = t.system_class("java/security/ProtectionDomain")?;
-    let array = (!domains.is_empty()).then(|| t.new_object_array(domain, domains, |_, it| Ok(Some(it)))).transpose()?;
+    let array = (!domains.is_empty()).then(|| t.array_of(domain, &domains)).transpose()?;
     let class = t.system_class("java/security/AccessControlContext")?;
     let context = t.new_instance(class)?;
     set!(context, context: array, privilegedContext: privileged.flatten(),

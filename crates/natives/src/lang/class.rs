@@ -16,9 +16,9 @@ natives! {
             None => Err(t.throw_new("java/lang/ClassNotFoundException", name)),
         };
         isInstance(_, this: Type, object: Option<Handle>) => {
-            Ok(object.is_some_and(|it| is_assignable(it.class().into(), this)))
+            Ok(object.is_some_and(|it| Type::Class(it.class()).is_subtype(this)))
         };
-        isAssignableFrom(_, this: Type, other: Type) => Ok(is_assignable(other, this));
+        isAssignableFrom(_, this: Type, other: Type) => Ok(other.is_subtype(this));
         isInterface(_, this: Type) => Ok(this.class().is_some_and(|class| class.is_interface()));
         isArray(_, this: Type) => Ok(this.letter() == b'[');
         isPrimitive(_, this: Type) => Ok(this.class().is_none());
@@ -98,10 +98,6 @@ pub(crate) fn with_file(
 
 pub(crate) fn file_flags(of: Type) -> ClassFlags {
     of.class().map_or(of.modifiers(), |class| if class.is_array() { ClassFlags::empty() } else { class.flags() })
-}
-
-pub(crate) fn is_assignable(from: Type, to: Type) -> bool {
-    from.class().zip(to.class()).map_or(from == to, |(from, to)| from.is_subtype(to))
 }
 
 pub(crate) fn is_record(of: Type) -> bool {

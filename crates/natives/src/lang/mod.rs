@@ -1,5 +1,6 @@
 //! The natives of `java.lang`, `java.lang.ref` and `java.security`.
 
+mod array_copy;
 pub(crate) mod backtrace;
 pub(crate) mod caller;
 pub(crate) mod class;
@@ -16,6 +17,7 @@ pub(crate) const TABLES: &[crate::declare::Table] = &[
     object::natives,
     class::natives,
     system::natives,
+    array_copy::natives,
     thread::natives,
     class_loader::natives,
     module::natives,

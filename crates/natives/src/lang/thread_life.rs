@@ -1,6 +1,7 @@
 //! The start and the end of a `java.lang.Thread`, and the register of those that are alive.
 
 use std::collections::BTreeMap;
+use std::ffi::CString;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
@@ -151,10 +152,8 @@ fn run(t: &mut Thread) -> Result {
 
 /// Names the calling thread for `top` and debuggers.
 pub(super) fn set_native_name(name: &str) {
-    let mut bytes = [0; 16];
-    bytes.iter_mut().zip(name.bytes().take(15)).for_each(|(to, byte)| *to = byte);
-    // SAFETY: the name ends in a zero byte.
-    unsafe { libc::prctl(libc::PR_SET_NAME, bytes.as_ptr()) };
+    // The system cuts it short, and a thread works as well without it.
+    let _ = CString::new(name).map(|name| rustix::thread::set_name(&name));
 }
 
 /// Hands the pending exception, if any, to the thread's handler.
@@ -192,5 +191,5 @@ pub(crate) fn await_user_threads(t: &mut Thread) {
 /// An array of the threads that are alive.
 pub(crate) fn all(t: &mut Thread) -> Result<Handle> {
     let threads: Vec<_> = t.all_threads().into_iter().filter(|&thread| peer_id(t, thread) != 0).collect();
-    t.new_object_array(vm().known().thread, threads, |_, thread| Ok(Some(thread)))
+    t.array_of(vm().known().thread, &threads)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tenon_vm::ARRAY_BASE;
 
-use super::invoke::{boxed, mismatch, unbox_as, widen};
+use super::invoke::{boxed, unbox_as, widen};
 use crate::prelude::*;
 
 natives! {
@@ -70,19 +70,20 @@ fn locate(t: &mut Thread, array: Handle, index: i32) -> Result<(usize, u8)> {
     Ok((ARRAY_BASE + index * array.class().element_size().expect("it is an array"), letter))
 }
 
-fn get(t: &mut Thread, array: Handle, index: i32, to: u8) -> Result<Value> {
-    if array.class().component_class.is_some() {
-        return Err(t.throw_new(ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
+fn locate_primitive(t: &mut Thread, array: Handle, index: i32) -> Result<(usize, u8)> {
+    match array.class().component_class {
+        Some(_) => Err(t.throw_new(ILLEGAL_ARGUMENT, "Argument is not an array of primitive type")),
+        None => locate(t, array, index),
     }
-    let (offset, letter) = locate(t, array, index)?;
+}
+
+fn get(t: &mut Thread, array: Handle, index: i32, to: u8) -> Result<Value> {
+    let (offset, letter) = locate_primitive(t, array, index)?;
     widen(t, (letter, array.get_value(t, offset, letter)), to)
 }
 
 fn set(t: &mut Thread, array: Handle, index: i32, from: u8, value: Value) -> Result {
-    if array.class().component_class.is_some() {
-        return Err(mismatch(t));
-    }
-    let (offset, letter) = locate(t, array, index)?;
+    let (offset, letter) = locate_primitive(t, array, index)?;
     widen(t, (from, value), letter).map(|value| array.set_value(offset, letter, value))
 }
 

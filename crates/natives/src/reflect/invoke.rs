@@ -3,17 +3,6 @@
 use super::member::method_of;
 use crate::prelude::*;
 
-const BOXES: [(u8, &str); 8] = [
-    (b'I', "java/lang/Integer"),
-    (b'J', "java/lang/Long"),
-    (b'Z', "java/lang/Boolean"),
-    (b'D', "java/lang/Double"),
-    (b'F', "java/lang/Float"),
-    (b'C', "java/lang/Character"),
-    (b'S', "java/lang/Short"),
-    (b'B', "java/lang/Byte"),
-];
-
 natives! {
     "jdk/internal/reflect/NativeMethodAccessorImpl" | "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
         invoke0(t, method: Handle, receiver: Option<Handle>, arguments: Option<Handle>) => {
@@ -52,7 +41,7 @@ pub(crate) fn boxed(t: &mut Thread, letter: u8, value: Value) -> Result<Option<H
 
 /// The type and the value in a box.
 pub(crate) fn unboxed(t: &Thread, object: Handle) -> Option<(u8, Value)> {
-    let &(letter, _) = BOXES.iter().find(|(_, name)| name.as_bytes() == object.class().name())?;
+    let letter = object.class().unboxed()?;
     Some((letter, object.get_value(t, object.class().offset("value"), letter)))
 }
 
@@ -71,7 +60,7 @@ pub(super) fn widen(t: &mut Thread, (from, value): (u8, Value), to: u8) -> Resul
     })
 }
 
-pub(super) fn mismatch(t: &mut Thread) -> tenon_vm::Thrown {
+fn mismatch(t: &mut Thread) -> tenon_vm::Thrown {
     t.throw_new(ILLEGAL_ARGUMENT, "argument type mismatch")
 }
 

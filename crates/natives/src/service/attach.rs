@@ -4,7 +4,6 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::OnceLock;
@@ -21,8 +20,7 @@ const MAX_REQUEST: u64 = 4096;
 static SOCKET: OnceLock<String> = OnceLock::new();
 
 fn is_trusted(user: libc::uid_t) -> bool {
-    // SAFETY: the call takes no pointer.
-    user == 0 || user == unsafe { libc::geteuid() }
+    user == 0 || user == rustix::process::geteuid().as_raw()
 }
 
 /// Opens the socket if a tool has asked for that, and tells whether one has.
@@ -63,18 +61,9 @@ fn listen(path: &str) -> io::Result<()> {
     std::thread::Builder::new().stack_size(8 << 20).spawn(serve).map(drop)
 }
 
-fn peer_user(stream: &UnixStream) -> Option<libc::uid_t> {
-    let (mut peer, mut size) = (libc::ucred { pid: 0, uid: 0, gid: 0 }, size_of::<libc::ucred>() as libc::socklen_t);
-    // SAFETY: the structure is the one that this option fills.
-    let status = unsafe {
-        libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut size)
-    };
-    (status == 0).then_some(peer.uid)
-}
-
 /// A request is a version, a command and three arguments, each ended by a zero byte.
 fn serve(t: &mut Thread, mut stream: &UnixStream) -> io::Result<()> {
-    if !peer_user(stream).is_some_and(is_trusted) {
+    if !is_trusted(rustix::net::sockopt::socket_peercred(stream)?.uid.as_raw()) {
         return Ok(());
     }
     stream.set_read_timeout(Some(Duration::from_secs(10)))?;

@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::internal::vm::runtime_arguments;
-use crate::lang::system::{processors, wall_clock_nanos};
 use crate::lang::thread_life::{CENSUS, LIVING};
+use crate::machine::{processors, wall_clock_nanos};
 use crate::prelude::*;
 
 natives! {
@@ -13,13 +13,14 @@ natives! {
         initOptionalSupportFields(t) => {
             let class = t.system_class("sun/management/VMManagementImpl")?;
             let statics = t.mirror(class)?;
-            let supported = ["currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage"];
+            let supported = ["currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage", "compTimeMonitoring"];
             Ok(supported.iter().for_each(|name| statics.set(class.offset(&format!("{name}Support")), 1u8)))
         };
         isThreadContentionMonitoringEnabled | isThreadAllocatedMemoryEnabled(_) => Ok(false);
         isThreadCpuTimeEnabled(_) => Ok(super::threads::MEASURES_TIME.load(Relaxed));
         getTotalClassCount(t) => Ok(loaded_classes(t) + vm().unloaded_classes.load(Relaxed) as i64);
         getUnloadedClassCount(_) => Ok(vm().unloaded_classes.load(Relaxed) as i64);
+        getTotalCompileTime(_) => Ok(tenon_vm::compiled::time_spent().as_millis() as i64);
         getVerboseClass(_) => Ok(settings().log.load);
         getVerboseGC(_) => Ok(settings().log.gc);
         getProcessId(_) => Ok(std::process::id() as i32);

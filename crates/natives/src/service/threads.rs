@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use tenon_vm::Status;
 
 use crate::lang::backtrace::Snapshot;
-use crate::lang::system::clock_nanos;
 use crate::lang::thread_life::{self, CENSUS, LIVING, holder, peer_id};
+use crate::machine::clock_nanos;
 use crate::prelude::*;
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
@@ -65,15 +65,10 @@ impl Observed {
     /// The thread that holds what this one waits for.
     fn obstacle<'a>(&self, t: &Thread, all: &'a [Observed]) -> Option<&'a Observed> {
         let blocker = self.blocker?;
-        let is_ownable =
-            blocker.class().lineage().any(|it| it.name() == b"java/util/concurrent/locks/AbstractOwnableSynchronizer");
+        let is_ownable = blocker.class().extends(b"java/util/concurrent/locks/AbstractOwnableSynchronizer");
         let owner = is_ownable.then(|| get!(t, blocker, exclusiveOwnerThread).object()).flatten();
         all.iter().find(|other| other.monitors.contains(&blocker) || Some(other.object) == owner)
     }
-}
-
-fn array(t: &mut Thread, threads: Vec<Handle>) -> Result<Handle> {
-    t.new_object_array(vm().known().thread, threads, |_, thread| Ok(Some(thread)))
 }
 
 fn time(t: &mut Thread, id: i64, only_user: bool) -> i64 {
@@ -113,9 +108,9 @@ fn infos(t: &mut Thread, ids: Option<Handle>, depth: i32, [with_monitors, with_l
         // How often and how long it has blocked and waited is not counted, nor in which frame it took each monitor.
         arguments.extend([0i64, -1, 0, -1].map(Value::from));
         arguments.push(thread.stack.elements(t)?.into());
-        arguments.push(t.new_object_array(vm().known().object, monitors, |_, &it| Ok(Some(it)))?.into());
+        arguments.push(t.array_of(vm().known().object, monitors)?.into());
         arguments.push(t.new_primitive_array(b'I', &vec![-1i32; monitors.len()])?.into());
-        arguments.push(t.new_object_array(vm().known().object, synchronizers, |_, it| Ok(Some(it)))?.into());
+        arguments.push(t.array_of(vm().known().object, &synchronizers)?.into());
         let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
                           [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         t.construct(class, descriptor, &arguments).map(Some)
@@ -136,5 +131,5 @@ pub(super) fn in_deadlock<'a>(t: &Thread, all: &'a [Observed], with_synchronizer
 fn deadlocked(t: &mut Thread, with_synchronizers: bool) -> Result<Option<Handle>> {
     let all = observe_all(t, 0);
     let threads: Vec<_> = in_deadlock(t, &all, with_synchronizers).iter().map(|thread| thread.object).collect();
-    (!threads.is_empty()).then(|| array(t, threads)).transpose()
+    (!threads.is_empty()).then(|| t.array_of(vm().known().thread, &threads)).transpose()
 }

@@ -1,71 +1,23 @@
-//! Loading and defining classes: the VM's answers to the linker (JVMS 5.3.1, 5.3.2).
+//! Loading classes: the VM's answers to the linker (JVMS 5.3.1, 5.3.2).
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
-use tenon_classfile::{ClassFile, Rules, package_of};
-use tenon_heap::{Owner, Strength};
-use tenon_link::{
-    Cause, Class, Definition, Event, Fault, Hidden, Host, LinkError, Linking, Loader, LoaderKind, Module,
-};
+use tenon_classfile::package_of;
+use tenon_heap::Owner;
+use tenon_link::{Cause, Class, Definition, Event, Fault, Host, LinkError, Linking, Loader, LoaderKind, Module};
 
 use crate::observe::record::{self, Step};
-use crate::{ClassRef, Handle, Result, RuntimeClass, RuntimeLoader, Thread, vm};
-
-/// A class file to define, and what comes with it.
-#[derive(Default)]
-pub struct ClassSource<'a> {
-    /// The file.
-    pub bytes: Cow<'static, [u8]>,
-    /// In place of `bytes`: a file that has passed this loader's format checks under this name.
-    pub checked: Option<Box<ClassFile>>,
-    /// The internal name that the class must have, if one was given.
-    pub name: Option<&'a [u8]>,
-    /// Its `ProtectionDomain`.
-    pub protection_domain: Option<Handle>,
-    /// Where it came from, for the log.
-    pub source: Option<&'a str>,
-    /// Set for a hidden class.
-    pub hidden: Option<HiddenClass>,
-    /// Whether the VM wrote it, so that it is not verified.
-    pub trusted: bool,
-}
-
-/// A class that is about to be defined, as an agent is told of it.
-pub struct Loading<'a> {
-    /// Its defining loader.
-    pub loader: &'a RuntimeLoader,
-    /// Its module.
-    pub module: &'a Arc<Module>,
-    /// Its internal name.
-    pub name: &'a [u8],
-    /// Its `ProtectionDomain`.
-    pub protection_domain: Option<Handle>,
-}
-
-/// The options of a hidden class.
-#[derive(Clone, Copy, Default)]
-pub struct HiddenClass {
-    /// The host of the nest that it joins.
-    pub nest_host: Option<ClassRef>,
-    /// Whether it stays as long as its loader does.
-    pub strong: bool,
-    /// What `MethodHandles.classData` gives.
-    pub class_data: Option<Handle>,
-}
+use crate::{ClassRef, Handle, Loading, Result, RuntimeClass, RuntimeLoader, Thread, vm};
 
 /// Marks the definition that [`Birth`] describes, among those that it sets off.
-const REQUESTED: u64 = 1;
-/// Roughly how much memory a class takes for each byte of its file, and besides.
-const METADATA: (usize, usize) = (3, 2048);
+pub(super) const REQUESTED: u64 = 1;
 
 /// What the class being defined gets, beyond its file.
 #[derive(Clone, Copy, Default)]
-struct Birth {
-    own_owner: Option<Owner>,
-    objects: [Option<Handle>; 2],
+pub(super) struct Birth {
+    pub own_owner: Option<Owner>,
+    pub objects: [Option<Handle>; 2],
 }
 
 struct VmHost {
@@ -83,13 +35,8 @@ fn injected_bytes(name: &[u8]) -> u32 {
     }
 }
 
-/// The name in a class file; empty if the file is broken, which defining it will report.
-fn declared_name(bytes: &[u8]) -> Vec<u8> {
-    ClassFile::parse(bytes.to_vec(), None, Rules::STRUCTURE).map(|file| file.name().to_vec()).unwrap_or_default()
-}
-
 /// Defines a class, and tells the trace and the log.
-fn traced_define(
+pub(super) fn traced_define(
     linking: Linking<'_>,
     loader: &Arc<Loader>,
     definition: Definition<'_>,
@@ -170,7 +117,7 @@ impl Host for VmHost {
             Ok(None) => Err(LinkError::not_found(name, loader, None)),
             Err(thrown) => {
                 let exception = t.catch(thrown);
-                let is = |name: &[u8]| exception.class().lineage().any(|class| class.name() == name);
+                let is = |name| exception.class().extends(name);
                 let thrown = Thread::carry(exception);
                 Err(match is(b"java/lang/ClassNotFoundException") {
                     true => LinkError::not_found(name, loader, Some(thrown)),
@@ -203,7 +150,7 @@ impl Host for VmHost {
 }
 
 impl Thread {
-    fn linking_for<T>(&mut self, birth: Birth, operation: impl FnOnce(Linking<'_>) -> T) -> T {
+    pub(super) fn linking_for<T>(&mut self, birth: Birth, operation: impl FnOnce(Linking<'_>) -> T) -> T {
         operation(vm().linker.with(&VmHost { thread: self, birth }))
     }
 
@@ -262,60 +209,5 @@ impl Thread {
             },
             _ => Err(self.throw_link_error(&error)),
         }
-    }
-
-    /// Defines a class, and gives its `Class` object.
-    pub fn define_class(&mut self, loader: &RuntimeLoader, source: ClassSource<'_>) -> Result<Handle> {
-        let own_owner = source.hidden.filter(|hidden| !hidden.strong).map(|_| vm().heap.new_owner());
-        if own_owner.is_some() || loader.kind() == LoaderKind::User {
-            vm().heap.note_metadata(
-                METADATA.0 * source.checked.as_ref().map_or(source.bytes.len(), |file| file.bytes().len()) + METADATA.1,
-            );
-        }
-        // Until the class has a `Class` object, nothing else keeps its owner alive.
-        self.new_owners.extend(own_owner);
-        let mirror = self.escape(|t| t.define_owned(loader, source, own_owner));
-        self.new_owners.truncate(self.new_owners.len() - usize::from(own_owner.is_some()));
-        mirror
-    }
-
-    fn define_owned(
-        &mut self,
-        loader: &RuntimeLoader,
-        source: ClassSource<'_>,
-        own_owner: Option<Owner>,
-    ) -> Result<Handle> {
-        static SERIAL: AtomicU64 = AtomicU64::new(1);
-        let ClassSource { mut bytes, mut checked, name, protection_domain, source, hidden, trusted } = source;
-        if hidden.is_none() && vm().natives.transforms() {
-            bytes = checked.take().map_or(bytes, |file| file.into_bytes().into());
-            let name = name.map_or_else(|| declared_name(&bytes), <[u8]>::to_vec);
-            let module = &loader.module_of_package(package_of(&name));
-            vm().natives.transform(self, &Loading { loader, module, name: &name, protection_domain }, bytes.to_mut());
-        }
-        let nest_host = hidden.and_then(|hidden| hidden.nest_host);
-        if let Some(owner) = own_owner {
-            for needed in
-                [loader.object(self), nest_host.map(|host| self.mirror(host)).transpose()?].into_iter().flatten()
-            {
-                vm().heap.add_root(needed.raw(), Strength::Owned(owner));
-            }
-        }
-        let birth = Birth { own_owner, objects: [protection_domain, hidden.and_then(|hidden| hidden.class_data)] };
-        let hidden = hidden.map(|_| {
-            let mut name = name.map_or_else(|| declared_name(&bytes), <[u8]>::to_vec);
-            name.extend(format!("+0x{:016x}", SERIAL.fetch_add(1, Relaxed) << 10).bytes());
-            Hidden { name, nest_host: nest_host.map(|host| (**host).clone()) }
-        });
-        let in_base = |name: &&[u8]| vm().jdk.image().module_of_package(package_of(name)) == Some("java.base");
-        let module =
-            name.filter(|_| loader.kind() == LoaderKind::Bootstrap).filter(in_base).map(|_| vm().java_base.clone());
-        let definition =
-            Definition { bytes, checked, name, module, hidden, trusted, origin: REQUESTED, ..Definition::default() };
-        let source = source.unwrap_or("__JVM_DefineClass__");
-        let defined =
-            self.linking_for(birth, |linking| traced_define(linking, loader, definition, Cause::Request, source));
-        let class = RuntimeClass::of(&*defined.map_err(|error| self.throw_link_error(&error))?);
-        self.mirror(class)
     }
 }

@@ -1,6 +1,7 @@
 //! Classes at run time: the VM's side of each class of `tenon-link`, from loading to unloading.
 
 mod annotations;
+mod define;
 mod dispatch;
 mod initialize;
 mod load;
@@ -11,15 +12,16 @@ mod redefine;
 mod runtime;
 mod shape;
 mod subtype;
+mod types;
 
+pub use define::{ClassSource, HiddenClass, Loading};
 pub use dispatch::Dispatch;
 pub(crate) use dispatch::{Selected, Selections, Tables};
 pub use initialize::InitState;
-pub use load::{ClassSource, HiddenClass, Loading};
 pub(crate) use loader::Loaders;
 pub use loader::RuntimeLoader;
 pub use method::{MethodRef, RuntimeMethod};
 pub(crate) use mirror::MirrorFields;
-pub use mirror::Type;
 pub(crate) use runtime::TABLE as CLASS_TABLE;
 pub use runtime::{ClassRef, RuntimeClass};
+pub use types::Type;

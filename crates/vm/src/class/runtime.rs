@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
-use tenon_classfile::{ClassFile, FieldFlags, Opcode, PoolIndex, Signature};
+use tenon_classfile::{ClassFile, ClassFlags, FieldFlags, Opcode, PoolIndex, Signature};
 use tenon_heap::{Owner, Ref, Root, Slot, Strength};
 use tenon_link::{Class, Component, Field, LoaderKind};
 
@@ -57,6 +57,7 @@ pub struct RuntimeClass {
     /// For machine code: the root of `mirror` once `getClass` has given that, and until then a place that holds null.
     pub(crate) shown_mirror: AtomicPtr<Slot>,
     pub(crate) array: OnceLock<ClassRef>,
+    pub(super) modifiers: OnceLock<ClassFlags>,
     pub(crate) constants: Constants,
     pub(crate) owner: Owner,
     pub(crate) protection_domain: Option<Root>,
@@ -173,6 +174,7 @@ impl RuntimeClass {
             mirror: OnceLock::new(),
             shown_mirror: AtomicPtr::new(std::ptr::from_ref(&NO_MIRROR).cast_mut()),
             array: OnceLock::new(),
+            modifiers: OnceLock::new(),
             constants: Constants::default(),
             signers: Mutex::new(None),
             described: Once::new(),
@@ -239,6 +241,11 @@ impl RuntimeClass {
     /// Its superclass.
     pub fn parent(&self) -> Option<ClassRef> {
         self.super_class().map(|parent| RuntimeClass::of(parent))
+    }
+
+    /// Whether it or a superclass has this internal name.
+    pub fn extends(&self, name: &[u8]) -> bool {
+        self.lineage().any(|class| class.name() == name)
     }
 
     /// For an array class, the bytes of an element.

@@ -68,7 +68,7 @@ impl Compilation<'_> {
     pub fn target(&mut self, constant: Constant, through_handle: bool) -> Option<MethodRef> {
         let expected: &[u8] =
             if through_handle { b"java/lang/invoke/MethodHandle" } else { b"java/lang/invoke/MemberName" };
-        self.class_of(constant)?.lineage().find(|class| class.name() == expected)?;
+        self.class_of(constant).filter(|class| class.extends(expected))?;
         let (offsets, object): (_, Ref) = (Offsets::get(self.thread).ok()?, constant.object);
         // SAFETY: the constant is what the interpreter would follow in the same way.
         Some(unsafe { if through_handle { offsets.entry_point(object) } else { offsets.method(object) } })

@@ -7,6 +7,7 @@
 mod compilation;
 mod constant;
 mod deoptimize;
+mod field;
 mod hierarchy;
 mod hotness;
 mod linked;
@@ -21,11 +22,12 @@ mod walk;
 
 pub use compilation::{Compilation, Compiler};
 pub use constant::Constant;
+pub use field::FieldAccess;
 pub(crate) use hierarchy::{class_created, class_destroyed};
 pub(crate) use hotness::Hotness;
-pub use linked::{FieldAccess, Linked, Selection};
+pub use linked::{Linked, Selection};
 pub use machine_code::{Blame, Location, Product, Scope, Site, SiteKind, Sites, VirtualObject};
-pub use queue::{Policy, use_compiler};
+pub use queue::{Policy, time_spent, use_compiler};
 pub(crate) use registry::{after_collection, invalidate_all};
 pub(crate) use stubs::call_interpreter;
 pub(crate) use transition::{Outcome, Transfer};

@@ -51,6 +51,7 @@ unsafe impl Send for Queue {}
 static COMPILER: OnceLock<(&dyn Compiler, Policy)> = OnceLock::new();
 static QUEUE: Mutex<Queue> = Mutex::new(Queue { waiting: vec![], threads: 0, cooled: None });
 static ARRIVED: Condvar = Condvar::new();
+static TIME_SPENT: Mutex<Duration> = Mutex::new(Duration::ZERO);
 
 /// Gives the VM of this process its compiler, before it is made. Without one, all code is interpreted.
 pub fn use_compiler(compiler: &'static dyn Compiler, policy: Policy) {
@@ -60,6 +61,11 @@ pub fn use_compiler(compiler: &'static dyn Compiler, policy: Policy) {
 #[inline]
 pub(super) fn policy() -> Option<&'static Policy> {
     COMPILER.get().map(|(_, policy)| policy)
+}
+
+/// How long all threads together have been compiling.
+pub fn time_spent() -> Duration {
+    *TIME_SPENT.lock()
 }
 
 /// Writes a line of `-XX:+PrintCompilation`.
@@ -124,6 +130,7 @@ impl Thread {
         let mut compilation = Compilation::new(self, unit);
         let product = compiler.compile(&mut compilation, unit.code, unit.entry);
 
+        *TIME_SPENT.lock() += started.elapsed();
         match product {
             Ok(product) => {
                 log(

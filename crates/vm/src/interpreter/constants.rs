@@ -110,7 +110,7 @@ impl Thread {
 
     fn remembered_failure(&mut self, class: ClassRef, thrown: crate::Thrown) -> Result<Resolved> {
         let error = self.catch(thrown);
-        match error.class().lineage().any(|class| class.name() == b"java/lang/LinkageError") {
+        match error.class().extends(b"java/lang/LinkageError") {
             true => Ok(Resolved::Failed(class.keep_root(error.raw()))),
             false => Err(self.throw(error)),
         }
@@ -201,7 +201,7 @@ impl Thread {
             Constant::Long(value) => (b'J', Value::from(value).bits()),
             Constant::Double(value) => (b'D', Value::from(value).bits()),
             _ => match self.resolve_loadable(from, index)? {
-                Resolved::Primitive(bits) => (pool.name_and_type(pool.operands(index).1).descriptor[0], bits),
+                Resolved::Primitive(bits) => (from.signature_at(index).descriptor[0], bits),
                 resolved => return expect!(Object, resolved).map(|root| self.handle(root.get())),
             },
         };

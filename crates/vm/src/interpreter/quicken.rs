@@ -177,7 +177,7 @@ impl Thread {
             stop.ip.quicken(Op::InvokeSite, address_of(&*site));
             return Ok(());
         };
-        let descriptor = MethodType(from.pool().name_and_type(from.pool().operands(index).1).descriptor);
+        let descriptor = MethodType(from.signature_at(index).descriptor);
         let slots = descriptor.parameter_slots() + usize::from(!method.is_static());
         let offsets = Offsets::get(self)?;
         let op = match linkage {

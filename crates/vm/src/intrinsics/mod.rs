@@ -4,6 +4,7 @@ mod arrays;
 mod digests;
 mod math;
 mod memory;
+mod montgomery;
 mod objects;
 mod strings;
 
@@ -36,6 +37,7 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
         }
         b"java/util/Arrays" | b"jdk/internal/util/ArraysSupport" => arrays::find(name, descriptor),
         b"jdk/internal/misc/Unsafe" => memory::find(name, descriptor),
+        b"java/math/BigInteger" => montgomery::find(name),
         _ => digests::find(class, name),
     }
 }
@@ -44,7 +46,7 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
 pub(crate) fn writes(method: MethodRef) -> bool {
     method.result == b'V'
         || matches!(method.name(), b"compress" | b"implEncodeAsciiArray")
-        || method.holder.name() == b"jdk/internal/misc/Unsafe"
+        || matches!(method.holder.name(), b"jdk/internal/misc/Unsafe" | b"java/math/BigInteger")
 }
 
 /// An [`Intrinsic`] with typed arguments, each at the register given, whose body gives an `Option` of a typed result.

@@ -5,16 +5,10 @@ use tenon_heap::Ref;
 use super::arrays::{elements, part};
 use super::objects::present;
 use super::{Intrinsic, intrinsic};
+use crate::object::string_contents;
 use crate::{RuntimeClass, vm};
 
-/// The bytes of a current string, and 1 if they are UTF-16 or 0 if they are Latin-1.
-unsafe fn contents<'a>(string: Ref) -> Option<(&'a [u8], u8)> {
-    let known = vm().known();
-    // SAFETY: the caller's promise.
-    unsafe { Some((elements(string.get_ref(known.string_value))?, string.get(known.string_coder))) }
-}
-
-fn char_at((bytes, coder): (&[u8], u8), index: usize) -> Option<u16> {
+fn char_at((coder, bytes): (u8, &[u8]), index: usize) -> Option<u16> {
     if coder == 0 {
         bytes.get(index).map(|&byte| byte.into())
     } else {
@@ -41,14 +35,14 @@ fn found(from: u32, index: Option<usize>) -> i32 {
 pub(super) fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     Some(match (class, name, descriptor) {
         (b"String", b"length", b"()I") => {
-            intrinsic!(|_, this: Ref = 0| contents(this).map(|(bytes, coder)| bytes.len() as u32 >> coder))
+            intrinsic!(|_, this: Ref = 0| Some(string_contents(this)).map(|(coder, bytes)| bytes.len() as u32 >> coder))
         }
         (b"String", b"charAt", b"(I)C") => {
-            intrinsic!(|_, this: Ref = 0, index: u32 = 1| char_at(contents(this)?, index as usize))
+            intrinsic!(|_, this: Ref = 0, index: u32 = 1| char_at(string_contents(this), index as usize))
         }
         (b"String", b"equals", b"(Ljava/lang/Object;)Z") => intrinsic!(|_, this: Ref = 0, other: Ref = 1| {
             let is_string = present(other).is_some_and(|other| RuntimeClass::of_object(other) == vm().known().string);
-            Some(this == other || is_string && contents(this)? == contents(other)?)
+            Some(this == other || is_string && string_contents(this) == string_contents(other))
         }),
         (b"StringLatin1", b"hashCode", b"([B)I") => intrinsic!(|_, value: Ref = 0| {
             let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());

@@ -112,7 +112,7 @@ impl Thread {
             return Err(self.throw_stack_overflow());
         }
         let value = self.bootstrap(from, index, "linkDynamicConstant", None)?;
-        match FieldType(from.pool().name_and_type(from.pool().operands(index).1).descriptor).class_name() {
+        match FieldType(from.signature_at(index).descriptor).class_name() {
             Some(_) => Ok(value.into()),
             None => Ok(self.non_null(value)?.field(self, "value")),
         }
@@ -129,7 +129,7 @@ impl Thread {
         let appendix = self.new_array(vm().known().object_array, 1)?;
         let member = link(self, appendix)?;
         let invoker = member.and_then(|member| from.keep(member).member_method());
-        let descriptor = MethodType(from.pool().name_and_type(from.pool().operands(index).1).descriptor);
+        let descriptor = MethodType(from.signature_at(index).descriptor);
         Ok(Site {
             invoker: invoker
                 .ok_or_else(|| self.throw_new("java/lang/LinkageError", "MethodHandleNatives produced a bad value"))?,
@@ -150,7 +150,7 @@ impl Thread {
     /// Links a call of `MethodHandle.invoke`, `invokeExact` or an access mode of `VarHandle`.
     pub(crate) fn link_handle_call(&mut self, from: ClassRef, method: MethodRef, index: PoolIndex) -> Result<Site> {
         self.link_site(from, index, true, |t, appendix| {
-            let [name, of] = t.name_and_type(from, from.pool().name_and_type(from.pool().operands(index).1))?;
+            let [name, of] = t.name_and_type(from, from.signature_at(index))?;
             let (caller, holder, kind) =
                 (t.mirror(from)?.into(), t.mirror(method.holder)?.into(), ReferenceKind::InvokeVirtual as i32);
             t.upcall("linkMethod", |_| vec![caller, kind.into(), holder, name, of, appendix.into()])

@@ -43,13 +43,9 @@ pub(crate) fn native(method: MethodRef) -> Option<Native> {
         b"getMemberVMInfo" => Native::new(vm_info),
         b"setCallSiteTargetNormal" | b"setCallSiteTargetVolatile" => {
             Native::new(|_: &mut Thread, site: Handle, target: Handle| {
-                site.set_object(
-                    site.class()
-                        .lineage()
-                        .nth(site.class().depth() - 1)
-                        .map_or(0, |base| RuntimeClass::of(base).offset("target")),
-                    Some(target),
-                );
+                // A subclass may have a field of the same name.
+                let base = site.class().lineage().find(|class| class.name() == b"java/lang/invoke/CallSite");
+                base.inspect(|base| site.set_object(RuntimeClass::of(base).offset("target"), Some(target)));
                 fence(Ordering::SeqCst);
                 Ok(())
             })

@@ -8,20 +8,6 @@ use crate::{ClassRef, Handle, Result, RuntimeClass, Thread, Type, vm};
 /// The longest array that HotSpot makes.
 const MAX_LENGTH: usize = i32::MAX as usize - 2;
 
-/// The class that boxes the primitive type with the descriptor `letter`.
-pub(crate) fn box_name(letter: u8) -> &'static str {
-    match letter {
-        b'Z' => "java/lang/Boolean",
-        b'B' => "java/lang/Byte",
-        b'C' => "java/lang/Character",
-        b'S' => "java/lang/Short",
-        b'I' => "java/lang/Integer",
-        b'J' => "java/lang/Long",
-        b'F' => "java/lang/Float",
-        _ => "java/lang/Double",
-    }
-}
-
 impl Thread {
     /// Takes zeroed memory and gives it a class. The caller completes the header before the next collection.
     pub(crate) fn allocate_bytes(&mut self, class: ClassRef, size: usize) -> Result<Handle> {
@@ -108,10 +94,9 @@ impl Thread {
         Ok(array)
     }
 
-    /// Makes a new box for a value of the primitive type with the descriptor `letter`.
-    pub fn boxed(&mut self, letter: u8, value: crate::Value) -> Result<Handle> {
-        let class = self.system_class(box_name(letter))?;
-        self.new_instance(class).inspect(|boxed| boxed.set_field("value", value))
+    /// Makes an array of `component` that holds these objects.
+    pub fn array_of(&mut self, component: ClassRef, objects: &[Handle]) -> Result<Handle> {
+        self.new_object_array(component, objects, |_, &object| Ok(Some(object)))
     }
 
     /// `Object.clone`.

@@ -1,12 +1,12 @@
 //! Handles: references that stay right when the collector moves their objects.
 
-use std::cell::Cell;
 use std::ptr::NonNull;
 
 use tenon_classfile::descriptor::Kind;
-use tenon_heap::{ARRAY_BASE, Mapping, Plain, Ref, Root, Slot, Strength};
+use tenon_heap::{ARRAY_BASE, Plain, Ref, Root, Slot};
 
-use crate::{ClassRef, Result, RuntimeClass, Thread, Value, vm};
+use crate::interpreter::Access;
+use crate::{ClassRef, RuntimeClass, Thread, Value};
 
 /// An object that is not null, named by the address of a slot that the collector updates, as JNI's `jobject` is.
 ///
@@ -97,27 +97,17 @@ impl Handle {
 
     /// Reads a field or an element whose descriptor starts with `letter`.
     pub fn get_value(self, thread: &Thread, offset: usize, letter: u8) -> Value {
-        match letter {
-            b'Z' | b'B' => self.get::<i8>(offset).into(),
-            b'C' => self.get::<u16>(offset).into(),
-            b'S' => self.get::<i16>(offset).into(),
-            b'I' | b'F' => Value::primitive(Kind::of(letter), self.get::<u32>(offset).into()),
-            b'J' | b'D' => Value::primitive(Kind::of(letter), self.get(offset)),
-            _ => self.get_object(thread, offset).into(),
+        match Kind::of(letter) {
+            Kind::Reference => self.get_object(thread, offset).into(),
+            // SAFETY: the type's contract.
+            kind => Value::primitive(kind, unsafe { Access::new(letter, false).load(self.raw(), offset) }),
         }
     }
 
     /// Writes a field or an element whose descriptor starts with `letter`.
     pub fn set_value(self, offset: usize, letter: u8, value: Value) {
-        let bits = value.bits();
-        match letter {
-            b'Z' => self.set(offset, bits as u8 & 1),
-            b'B' => self.set(offset, bits as u8),
-            b'C' | b'S' => self.set(offset, bits as u16),
-            b'I' | b'F' => self.set(offset, bits as u32),
-            b'J' | b'D' => self.set(offset, bits),
-            _ => self.set_object(offset, value.object()),
-        }
+        // SAFETY: the type's contract.
+        unsafe { Access::new(letter, false).store(self.raw(), offset, value.bits()) }
     }
 
     /// Reads the instance field with this name. It searches, so hot code keeps the offset instead.
@@ -170,137 +160,7 @@ impl Handle {
     }
 }
 
-/// A reference that any thread can keep for as long as it likes.
-#[derive(Debug)]
-pub struct Global(Root);
-
-impl Global {
-    /// Keeps `object` alive.
-    pub fn new(object: Handle) -> Global {
-        Global(vm().heap.add_root(object.raw(), Strength::Strong))
-    }
-
-    /// Follows `object` without keeping it alive.
-    pub fn weak(object: Handle) -> Global {
-        Global(vm().heap.add_root(object.raw(), Strength::Weak))
-    }
-
-    /// A local handle to the object; `None` once a weak one has been collected.
-    pub fn get(&self, thread: &Thread) -> Option<Handle> {
-        thread.handle(self.0.get())
-    }
-
-    /// A handle that lasts as long as this strong reference does.
-    pub fn handle(&self) -> Handle {
-        Handle::of_root(self.0)
-    }
-
-    /// Gives up ownership of the slot.
-    pub fn into_raw(self) -> NonNull<Slot> {
-        std::mem::ManuallyDrop::new(self).0.slot().into()
-    }
-
-    /// Takes a slot back.
-    ///
-    /// # Safety
-    /// `slot` came from [`Global::into_raw`], and is taken back once.
-    pub unsafe fn from_raw(slot: NonNull<Slot>) -> Global {
-        // SAFETY: the caller's promise.
-        Global(unsafe { Root::from_slot(slot) })
-    }
-
-    /// Whether it was made by [`Global::weak`].
-    pub fn is_weak(&self) -> bool {
-        vm().heap.strength(self.0) == Some(Strength::Weak)
-    }
-}
-
-impl Drop for Global {
-    fn drop(&mut self) {
-        vm().heap.remove_root(self.0);
-    }
-}
-
-const MAX_LOCALS: usize = 4 << 20;
-
-/// A thread's local handles: a stack of slots at fixed addresses.
-pub(crate) struct Locals {
-    slots: Mapping,
-    count: Cell<usize>,
-}
-
-impl Locals {
-    pub fn new() -> std::io::Result<Locals> {
-        Ok(Locals { slots: Mapping::new(MAX_LOCALS * size_of::<Slot>())?, count: Cell::new(0) })
-    }
-
-    #[inline(always)]
-    pub fn slots(&self) -> &[Slot] {
-        // SAFETY: the count is within the mapping.
-        unsafe { std::slice::from_raw_parts(self.slots.pointer(), self.count.get()) }
-    }
-}
-
 impl Thread {
-    /// Makes a local handle for a bare reference that was read since the last collection.
-    #[inline]
-    pub fn handle(&self, object: Ref) -> Option<Handle> {
-        (!object.is_null()).then(|| {
-            let count = self.locals.count.get();
-            assert!(count < MAX_LOCALS, "a thread holds more than {MAX_LOCALS} local references");
-            self.locals.count.set(count + 1);
-            let slot = &self.locals.slots()[count];
-            slot.set(object);
-            Handle(slot.into())
-        })
-    }
-
-    /// Makes another local handle to an object.
-    pub fn local(&self, object: Handle) -> Handle {
-        self.handle(object.raw()).expect("a handle is not null")
-    }
-
-    /// Runs `body`, then frees the local handles that it made.
-    #[inline]
-    pub fn scope<T>(&mut self, body: impl FnOnce(&mut Thread) -> T) -> T {
-        let mark = self.handle_mark();
-        let result = body(self);
-        self.release_handles(mark);
-        result
-    }
-
-    /// Like [`Thread::scope`], but the object that `body` returns stays usable.
-    pub fn escape(&mut self, body: impl FnOnce(&mut Thread) -> Result<Handle>) -> Result<Handle> {
-        let object = self.scope(|t| body(t).map(Handle::raw))?;
-        Ok(self.handle(object).expect("a handle is not null"))
-    }
-
-    /// The number of local handles, to be given to [`Thread::release_handles`].
-    #[inline(always)]
-    pub fn handle_mark(&self) -> usize {
-        self.locals.count.get()
-    }
-
-    /// Frees the local handles made since `mark`.
-    #[inline(always)]
-    pub fn release_handles(&mut self, mark: usize) {
-        self.locals.count.set(mark.min(self.locals.count.get()));
-    }
-
-    /// Lets go of one local handle, as JNI's `DeleteLocalRef` does. Its slot is used again once those above it are free.
-    pub fn delete_local(&mut self, slot: *const Slot) {
-        let slots = self.locals.slots();
-        if let Some(slot) = slots.get(slot.addr().wrapping_sub(slots.as_ptr().addr()) / size_of::<Slot>()) {
-            slot.set(Ref::NULL);
-            self.locals.count.set(slots.iter().rposition(|slot| !slot.get().is_null()).map_or(0, |last| last + 1));
-        }
-    }
-
-    /// Whether a slot belongs to one of this thread's local handles or frames, rather than to a [`Global`].
-    pub fn is_local(&self, slot: *const Slot) -> bool {
-        self.locals.slots().as_ptr_range().contains(&slot) || self.stack.contains(slot.addr())
-    }
-
     /// The object's identity hash.
     #[inline]
     pub fn identity_hash(&self, object: Handle) -> i32 {

@@ -33,18 +33,26 @@ impl Interned {
     }
 }
 
+/// The coder and the bytes of a string.
+///
+/// # Safety
+/// `string` is a current string, and does not move while the bytes are in use.
+#[inline(always)]
+pub(crate) unsafe fn string_contents<'a>(string: Ref) -> (u8, &'a [u8]) {
+    let known = vm().known();
+    // SAFETY: the caller's promise.
+    unsafe {
+        let value = string.get_ref(known.string_value);
+        // `Unsafe` can make a string that has no array.
+        let length = if value.is_null() { 0 } else { value.length() as usize };
+        (string.get(known.string_coder), std::slice::from_raw_parts(value.pointer(ARRAY_BASE), length))
+    }
+}
+
 impl Thread {
-    /// The coder and the bytes of a string.
     fn contents(&self, string: Ref) -> (u8, &[u8]) {
-        let known = vm().known();
         // SAFETY: callers pass a current string, and nothing moves while the thread is borrowed.
-        unsafe {
-            let value = string.get_ref(known.string_value);
-            (
-                string.get(known.string_coder),
-                std::slice::from_raw_parts(value.pointer(ARRAY_BASE), value.length() as usize),
-            )
-        }
+        unsafe { string_contents(string) }
     }
 
     fn string_of_bytes(&mut self, coder: u8, bytes: &[u8]) -> Result<Handle> {
@@ -76,23 +84,10 @@ impl Thread {
     }
 
     /// Makes a string from modified UTF-8. Lone surrogates, which no Rust string can hold, are kept.
-    pub fn new_string_modified_utf8(&mut self, mut bytes: &[u8]) -> Result<Handle> {
-        if bytes.is_ascii() {
-            return self.string_of_bytes(LATIN1, bytes);
-        }
-        let mut units = Vec::with_capacity(bytes.len());
-        let bits = |byte: u8, count: u8| u16::from(byte & ((1 << count) - 1));
-        loop {
-            let (unit, rest) = match *bytes {
-                [a @ 0xC0..0xE0, b @ 0x80..0xC0, ..] => (bits(a, 5) << 6 | bits(b, 6), &bytes[2..]),
-                [a @ 0xE0..0xF0, b @ 0x80..0xC0, c @ 0x80..0xC0, ..] => {
-                    (bits(a, 4) << 12 | bits(b, 6) << 6 | bits(c, 6), &bytes[3..])
-                }
-                [a, ..] => (a.into(), &bytes[1..]),
-                [] => return self.new_string_utf16(&units),
-            };
-            units.push(unit);
-            bytes = rest;
+    pub fn new_string_modified_utf8(&mut self, bytes: &[u8]) -> Result<Handle> {
+        match bytes.is_ascii() {
+            true => self.string_of_bytes(LATIN1, bytes),
+            false => self.new_string_utf16(&tenon_classfile::utf16(bytes).collect::<Vec<_>>()),
         }
     }
 

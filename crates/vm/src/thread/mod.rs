@@ -1,5 +1,6 @@
 //! Java threads: their state, stacks, safepoints, monitors and sleep.
 
+mod collection;
 mod continuation;
 mod monitor;
 mod peer;

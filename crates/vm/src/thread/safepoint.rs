@@ -1,18 +1,17 @@
-//! Safepoints: how one thread stops all others, and the collection that it then runs.
+//! Safepoints: how one thread stops all others.
 //!
 //! A thread is *running*, and may touch the heap, or *blocked*. A running thread looks at its `limit` at every call and
 //! loop; a blocked one looks at the world's flag before it runs again.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use tenon_heap::{Buffer, Goal};
 
 use crate::{Handle, Thread, vm};
 
-struct Member(*mut Thread);
+pub(super) struct Member(pub *mut Thread);
 
 // SAFETY: another thread uses a member's atomics, and the rest only while it is stopped.
 unsafe impl Send for Member {}
@@ -23,7 +22,6 @@ pub(crate) struct World {
     /// Whoever stops the world holds this lock until it goes on. Only blocked threads wait for it.
     members: Mutex<Vec<Member>>,
     stopping: AtomicBool,
-    collections: AtomicU64,
 }
 
 impl World {
@@ -110,7 +108,11 @@ impl Thread {
         }
     }
 
-    fn stop_world_if<T>(&mut self, needed: impl FnOnce() -> bool, body: impl FnOnce(&[Member]) -> T) -> Option<T> {
+    pub(super) fn stop_world_if<T>(
+        &mut self,
+        needed: impl FnOnce() -> bool,
+        body: impl FnOnce(&[Member]) -> T,
+    ) -> Option<T> {
         let world = &vm().world;
         let members = self.blocking(|| world.members.lock());
         needed().then_some(())?;
@@ -148,56 +150,5 @@ impl Thread {
         let members = self.blocking(|| vm().world.members.lock());
         // SAFETY: a member stays allocated while the list is locked, and its peer never changes.
         members.iter().filter_map(|member| self.handle(unsafe { &(*member.0).peer }.object.get())).collect()
-    }
-
-    /// Collects all garbage and unloads classes, as `System.gc` does.
-    pub fn collect_garbage(&mut self) {
-        self.collect(Goal::Full);
-    }
-
-    /// Collects garbage, and tells whether the goal may now be met.
-    pub(crate) fn collect(&mut self, goal: Goal) -> bool {
-        let vm = vm();
-        let seen = vm.world.collections.load(Acquire);
-        let needed = || goal == Goal::Full || vm.world.collections.load(Acquire) == seen;
-        let exhausted = self.stop_world_if(needed, |members| {
-            let (started, before) = (Instant::now(), vm.heap.usage().used);
-            // SAFETY: all other threads are stopped where their frames and handles hold all their references.
-            let collected = unsafe {
-                members.iter().for_each(|member| (*member.0).buffer = Buffer::default());
-                vm.heap.collect(goal, &mut |visitor| members.iter().for_each(|member| (*member.0).visit_roots(visitor)))
-            };
-            // SAFETY: as above.
-            crate::compiled::after_collection(&collected.unloaded, members.iter().map(|member| unsafe { &*member.0 }));
-            if collected.major {
-                vm.interned.sweep();
-                vm.loaders.unload(&collected.unloaded);
-            }
-            let number = vm.world.collections.fetch_add(1, Release);
-            if vm.options.log.gc {
-                let (usage, pause) = (vm.heap.usage(), started.elapsed().as_secs_f64() * 1e3);
-                let [before, after, capacity] = [before, usage.used, usage.capacity].map(|bytes| bytes >> 20);
-                let kind = if collected.major { "Full" } else { "Young" };
-                vm.log("gc", format_args!("GC({number}) Pause {kind} {before}M->{after}M({capacity}M) {pause:.3}ms"));
-            }
-            collected.exhausted
-        });
-        if vm.heap.has_pending_references() {
-            let (lock, signal) = &vm.references_pending;
-            drop(lock.lock());
-            signal.notify_all();
-        }
-        exhausted != Some(true)
-    }
-
-    /// Waits until the collector has left references to enqueue.
-    pub fn await_pending_references(&mut self) {
-        let (lock, signal) = &vm().references_pending;
-        self.blocking(|| signal.wait_while(&mut lock.lock(), |()| !vm().heap.has_pending_references()));
-    }
-
-    /// Takes the references that wait to be enqueued, linked through `discovered`.
-    pub fn take_pending_references(&self) -> Option<Handle> {
-        self.handle(vm().heap.take_pending_references())
     }
 }

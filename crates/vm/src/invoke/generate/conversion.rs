@@ -5,7 +5,7 @@ use tenon_classfile::descriptor::{Kind, primitive_name};
 
 use super::OBJECT;
 use super::writer::Code;
-use crate::{ClassRef, Result, Thread, Type};
+use crate::{Result, Thread, Type};
 
 pub(super) const VOID: Type = Type::Primitive(b'V');
 
@@ -14,19 +14,10 @@ pub(super) fn box_of(letter: u8) -> &'static [u8] {
     crate::object::box_name(letter).as_bytes()
 }
 
-/// The primitive type that a class boxes.
-fn unboxed(class: ClassRef) -> Option<u8> {
-    b"ZBCSIJFD".iter().copied().find(|&letter| class.name() == box_of(letter) && class.loader().parent().is_none())
-}
-
 /// Identity, or a widening primitive conversion (JLS 5.1.2).
 fn widens(from: u8, to: u8) -> bool {
     let rank = |letter| b"BSIJFD".iter().position(|&it| it == letter);
     from == to || rank(if from == b'C' { b'S' } else { from }).zip(rank(to)).is_some_and(|(from, to)| from < to)
-}
-
-pub(super) fn is_subtype(from: Type, to: Type) -> bool {
-    from == to || from.class().zip(to.class()).is_some_and(|(from, to)| from.is_subtype(to))
 }
 
 /// Whether `LambdaMetafactory` adapts one type to another. With `may_cast`, a reference may be checked at run time.
@@ -35,7 +26,7 @@ pub(super) fn is_adaptable(t: &mut Thread, from: Type, to: Type, may_cast: bool)
         _ if from == VOID || to == VOID => from == to,
         (Type::Primitive(from), Type::Primitive(to)) => widens(from, to),
         (Type::Primitive(from), Type::Class(to)) => t.system_class(crate::object::box_name(from))?.is_subtype(to),
-        (Type::Class(from), Type::Primitive(to)) => match unboxed(from) {
+        (Type::Class(from), Type::Primitive(to)) => match from.unboxed() {
             Some(from) => widens(from, to),
             None => may_cast && from.name() != b"java/lang/Void",
         },
@@ -88,11 +79,11 @@ impl Code<'_> {
         };
         match (from, to) {
             (Type::Primitive(from), Type::Primitive(to)) => self.widen(from, to),
-            (Type::Primitive(from), Type::Class(to)) => match unboxed(to) {
+            (Type::Primitive(from), Type::Class(to)) => match to.unboxed() {
                 Some(to) => self.widen(from, to).wrap(Type::Primitive(to)),
                 None => self.wrap(Type::Primitive(from)).cast(box_of(from), to.name()),
             },
-            (Type::Class(from), Type::Primitive(to)) => match unboxed(from) {
+            (Type::Class(from), Type::Primitive(to)) => match from.unboxed() {
                 Some(letter) => self.unwrap(from.name(), letter).widen(letter, to),
                 None => {
                     let class = if matches!(to, b'Z' | b'C') { box_of(to) } else { b"java/lang/Number" };

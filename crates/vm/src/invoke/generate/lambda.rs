@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tenon_classfile::descriptor::MethodType;
 use tenon_classfile::{Constant, MemberRef, MethodFlags, Opcode, PoolIndex, ReferenceKind, Signature, Tag};
 
-use super::conversion::{VOID, is_adaptable, is_subtype};
+use super::conversion::{VOID, is_adaptable};
 use super::writer::{ClassWriter, Code};
 use super::{Attempt, ENTRY, OBJECT, Request, Stop, Types, argument, require};
 use crate::interpreter::Site;
@@ -150,7 +150,7 @@ impl Lambda {
         require(wanted.len() == captured.len() + dynamic.parameters.len())?;
         for (position, (&given, &wanted)) in captured.iter().chain(&dynamic.parameters).zip(wanted).enumerate() {
             require(match position {
-                0 if implementation.has_receiver() => is_subtype(given, wanted),
+                0 if implementation.has_receiver() => given.is_subtype(wanted),
                 _ if position < captured.len() => given == wanted,
                 _ => is_adaptable(t, given, wanted, false)?,
             })?;
@@ -158,8 +158,8 @@ impl Lambda {
         require(dynamic.result == VOID || is_adaptable(t, implementation.types.result, dynamic.result, true)?)?;
         for method in &self.methods {
             require(method.parameters.len() == dynamic.parameters.len())?;
-            require(dynamic.parameters.iter().zip(&method.parameters).all(|(&it, &erased)| is_subtype(it, erased)))?;
-            require(is_subtype(dynamic.result, method.result))?;
+            require(dynamic.parameters.iter().zip(&method.parameters).all(|(&it, &erased)| it.is_subtype(erased)))?;
+            require(dynamic.result.is_subtype(method.result))?;
         }
         Ok(())
     }
