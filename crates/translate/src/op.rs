@@ -142,6 +142,8 @@ pub enum Op {
     InvokeBasic,
     // `MethodHandle.linkToStatic` and its kin: the last argument names the method.
     LinkToStatic, LinkToSpecial, LinkToSelected,
+    /// `MethodHandle.linkToNative`. The operand has the ids of the calling class and of the call's constant.
+    LinkToNative,
 }
 
 impl Op {

@@ -16,8 +16,24 @@ public class Foreign {
         return LINKER.downcallHandle(LINKER.defaultLookup().find(name).orElseThrow(), type, options);
     }
 
+    static final FunctionDescriptor MANY = FunctionDescriptor.of(JAVA_DOUBLE, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_BYTE, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_DOUBLE);
+    static final MethodHandle CALL_MANY = LINKER.downcallHandle(MANY);
+
+    /** Compiled code calls out, and its references stay right when the call comes back in and collects. */
+    static double hot(MemorySegment function) throws Throwable {
+        double total = 0;
+        for (int i = 0; i < 40_000; i++) {
+            StringBuilder young = new StringBuilder().append(i);
+            total += (double) CALL_MANY.invokeExact(function, i, 2L, 0.5f, (byte) -4, 10L, 20L, 30L, 40L, 0.25) + young.charAt(0);
+        }
+        return total;
+    }
+
     static int compare(MemorySegment a, MemorySegment b) { return Integer.compare(a.get(JAVA_INT, 0), b.get(JAVA_INT, 0)); }
-    static double sum(int a, long b, float c, byte d, long e, long f, long g, long h, double i) { return a + b + c + d + e + f + g + h + i; }
+    static double sum(int a, long b, float c, byte d, long e, long f, long g, long h, double i) {
+        if (a % 13_000 == 12_999) System.gc();
+        return a + b + c + d + e + f + g + h + i;
+    }
     static MemorySegment same(MemorySegment pair) { return pair; }
 
     static MemorySegment stub(String name, FunctionDescriptor type, Arena arena) throws ReflectiveOperationException {
@@ -36,8 +52,8 @@ public class Foreign {
         AddressLayout element = ADDRESS.withTargetLayout(JAVA_INT);
         function("qsort", FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS)).invoke(numbers, 3L, 4L, stub("compare", FunctionDescriptor.of(JAVA_INT, element, element), arena));
         Show.value("sorted", () -> numbers.toArray(JAVA_INT));
-        FunctionDescriptor many = FunctionDescriptor.of(JAVA_DOUBLE, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_BYTE, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_DOUBLE);
-        Show.value("round trip", () -> LINKER.downcallHandle(stub("sum", many, arena), many).invoke(-1, 2L, 0.5f, (byte) -4, 10L, 20L, 30L, 40L, 0.25));
+        Show.value("round trip", () -> LINKER.downcallHandle(stub("sum", MANY, arena), MANY).invoke(-1, 2L, 0.5f, (byte) -4, 10L, 20L, 30L, 40L, 0.25));
+        Show.value("hot", () -> hot(stub("sum", MANY, arena)));
         MemoryLayout pair = MemoryLayout.structLayout(JAVA_DOUBLE, JAVA_LONG);
         FunctionDescriptor pairs = FunctionDescriptor.of(pair, pair);
         Show.value("pair", () -> ((MemorySegment) LINKER.downcallHandle(stub("same", pairs, arena), pairs).invoke(arena, arena.allocateFrom(JAVA_LONG, 5, 6))).toArray(JAVA_LONG));

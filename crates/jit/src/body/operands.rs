@@ -95,7 +95,7 @@ impl Operands {
             Holder | LoadRoot | New | GetStaticByte | GetStaticWord | GetStaticLong | GetStaticOther => (&[], true),
             Native | Intrinsic => return Operands { reads: (0..code.method.argument_slots).collect(), writes: None },
             Link | NewMultiArray | InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
-            | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected => return Operands::by_bytecode(code, index, instruction),
+            | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected | LinkToNative => return Operands::by_bytecode(code, index, instruction),
         };
         Operands { reads: reads.into(), writes: writes.then_some(a) }
     }

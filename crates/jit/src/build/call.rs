@@ -33,6 +33,10 @@ impl Builder<'_, '_> {
         if shape.has_receiver || matches!(instruction.op, Form::LinkToSpecial | Form::LinkToSelected) {
             self.guard(Condition::is_set(call.slots[0]))?;
         }
+        if instruction.op == Form::LinkToNative {
+            let operand = self.graph.number(instruction.operand);
+            return Ok(self.call_out(Some(Routine::CallForeign), operand, &call));
+        }
         let result = match self.linked()? {
             Linked::Direct(method, appendix) => {
                 let appendix = appendix.filter(|_| usize::from(method.argument_slots) > call.slots.len());

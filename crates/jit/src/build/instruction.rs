@@ -51,7 +51,7 @@ impl Builder<'_, '_> {
             NewMultiArray => Some(self.new_multi_array(instruction)?),
             LoadRoot | New | NewArray | CheckCast | InstanceOf | LinkCast | LinkInstanceOf => self.object_instruction(instruction)?,
             InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
-            | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected => self.invoke(instruction)?,
+            | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected | LinkToNative => self.invoke(instruction)?,
             _ => Some(self.compute(instruction)?),
         };
         result.inspect(|&result| self.set(instruction.a, result));

@@ -62,6 +62,8 @@ pub enum Routine {
     CallVirtual,
     /// A Java call, with a selector in place of the method.
     CallInterface,
+    /// A Java call, with the operand of `LinkToNative` in place of the method.
+    CallForeign,
     /// Takes a size, keeps every register, and leaves the address of as many zeroed bytes in [`RESULT`], or 0.
     Refill,
     /// This and the rest are C functions that take the thread first, and never collect. It tells whether it entered a
@@ -92,6 +94,7 @@ impl Routine {
             Routine::Exit => stubs::exit as *const (),
             Routine::CallVirtual => stubs::call_virtual as _,
             Routine::CallInterface => stubs::call_interface as _,
+            Routine::CallForeign => stubs::call_foreign as _,
             Routine::Refill => stubs::refill as _,
             Routine::Lock => lock as _,
             Routine::Unlock => unlock as _,

@@ -41,12 +41,26 @@ macro_rules! call_out {
     };
 }
 
-call_out! {
+/// The same for a Java call, all of whose slots it leaves in the thread.
+macro_rules! take_call {
+    ($(#[$doc:meta])* $name:ident => $target:path) => {
+        call_out! {
+            $(#[$doc])* $name => $target,
+            "mov [r15 + {slots}], rsi; mov [r15 + {slots} + 8], rdx; mov [r15 + {slots} + 16], rcx",
+            "mov [r15 + {slots} + 24], r8; mov [r15 + {slots} + 32], r9";
+            slots = const ARGUMENTS
+        }
+    };
+}
+
+take_call! {
     /// The machine entry of a method that has no compiled code. Without a method, it has the call made again.
-    call_interpreter => transition::interpret,
-    "mov [r15 + {slots}], rsi; mov [r15 + {slots} + 8], rdx; mov [r15 + {slots} + 16], rcx",
-    "mov [r15 + {slots} + 24], r8; mov [r15 + {slots} + 32], r9";
-    slots = const ARGUMENTS
+    call_interpreter => transition::interpret
+}
+
+take_call! {
+    /// `linkToNative`.
+    call_foreign => transition::call_foreign
 }
 call_out! {
     /// What an exit calls. It does not return there.

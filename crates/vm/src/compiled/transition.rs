@@ -144,3 +144,10 @@ pub(super) extern "C" fn interpret(t: &mut Thread, method: Option<MethodRef>, fr
     let pushed = t.push_interpreted(method);
     t.run_for(anchor, frame, pushed).unwrap_or_else(|_| t.unwind_compiled(frame))
 }
+
+/// Calls a foreign function for compiled code, from the machine frame at `frame`.
+pub(super) extern "C" fn call_foreign(t: &mut Thread, operand: u64, frame: usize) -> Return {
+    t.top().set_callee(frame);
+    let arguments = Registers(t.transfer.arguments.as_mut_ptr());
+    t.call_foreign(operand, arguments).map_or_else(|_| t.unwind_compiled(frame), |value| Return { value, frame })
+}

@@ -152,6 +152,9 @@ impl Thread {
                 self.obey_requests()?;
                 self.complete(stop, result?.bits());
             }
+            Exit::Foreign => {
+                self.call_foreign(ip.operand(), registers.from(ip.b())).map(|bits| self.complete(stop, bits))?
+            }
             Exit::Link => self.link_instruction(stop)?,
             Exit::Call(method) if method.is_signature_polymorphic() && ip.op() != Op::InvokeDirect => {
                 self.link_instruction(stop)?

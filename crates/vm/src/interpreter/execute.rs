@@ -34,6 +34,7 @@ pub(super) enum Exit {
     Replaced,
     Poll,
     Native,
+    Foreign,
     Holder,
     MonitorEnter,
     NotOwner,
@@ -421,7 +422,8 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::InvokeBasic => call!(Offsets::unpack(ip.low()).entry_point(receiver!())),
             Op::LinkToStatic => { arguments!(); call!(linked_member!()) }
             Op::LinkToSpecial => { receiver!(); call!(linked_member!()) }
-            Op::LinkToSelected => {
+            Op::LinkToNative => { arguments!(); exit!(Exit::Foreign) }
+                Op::LinkToSelected => {
                 let (class, method): (_, &RuntimeMethod) = (RuntimeClass::of_object(receiver!()), linked_member!());
                 call!(found!(class.tables.find(*found!(method.dispatch.get()), method)))
             }

@@ -2,7 +2,7 @@
 //!
 //! An instruction that initializes a class stays as it is until no thread that runs it could have to wait for that.
 
-use tenon_classfile::descriptor::{Kind, MethodType, primitive_array};
+use tenon_classfile::descriptor::{MethodType, primitive_array};
 use tenon_classfile::{FieldFlags, Instruction, Opcode, Operand, PoolIndex};
 use tenon_translate::Op;
 
@@ -185,26 +185,14 @@ impl Thread {
             Linkage::Static => Op::LinkToStatic,
             Linkage::Special => Op::LinkToSpecial,
             Linkage::Selected => Op::LinkToSelected,
-            Linkage::Native => return self.call_foreign(stop, descriptor),
+            Linkage::Native => {
+                stop.ip.quicken(Op::LinkToNative, halves(from.number, index.0.into()));
+                return Ok(());
+            }
         };
         stop.ip.quicken(op, halves(offsets.pack(), slots as u32 - 1));
         let target = self.follow_linkage(stop, offsets, linkage, slots)?;
         self.enter(stop, target)
-    }
-
-    /// Carries out `linkToNative`, which is never quickened.
-    fn call_foreign(&mut self, stop: Stop, descriptor: MethodType<'_>) -> Result {
-        let mut slot = 0;
-        let argument = |kind: Kind| {
-            let register = if slot == 0 { stop.ip.c() } else { stop.ip.b() + slot };
-            slot += kind.slots();
-            match kind {
-                Kind::Reference => self.handle(stop.registers.get(register)).into(),
-                _ => crate::Value::primitive(kind, stop.registers.get(register)),
-            }
-        };
-        let arguments: Vec<_> = descriptor.parameters().map(|parameter| parameter.kind()).map(argument).collect();
-        crate::vm().natives.call_foreign(self, &arguments).map(|result| self.complete(stop, result.bits()))
     }
 
     /// The method that a call of `invokeBasic` or `linkTo...` runs. That may be such a method again, which is followed.

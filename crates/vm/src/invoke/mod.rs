@@ -2,6 +2,7 @@
 //! the JDK to link call sites, and jumps from a `MemberName` to its method.
 
 mod bootstrap;
+mod foreign;
 mod generate;
 mod member_name;
 
