@@ -65,7 +65,7 @@ public class Reflection {
         Show.effect("element type", () -> Array.set(new String[1], 0, 1));
         Show.effect("primitive into references", () -> Array.setInt(new Object[1], 0, 1));
         Show.value("hidden modifiers", () -> java.lang.invoke.MethodHandles.lookup()
-                .defineHiddenClass(support.MemoryLoader.fileOf(Circle.class.getName()), false).lookupClass().getModifiers());
+                .defineHiddenClass(support.MemoryLoader.fileOf(Sample.class.getName()), false).lookupClass().getModifiers());
         Show.value("unnamed class of the JDK's", () -> new ClassLoader() {
             Object define(byte[] file) { return defineClass(null, file, 0, file.length); }
         }.define(new support.Assembler("java/lang/Intruder").bytes()));
