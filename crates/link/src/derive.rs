@@ -76,11 +76,16 @@ thread_local! {
 struct Deriving;
 
 impl Deriving {
+    /// Fails if this thread is deriving the class already.
+    fn refuse_cycle(loader: &Loader, name: &[u8]) -> Result {
+        let is_deriving =
+            DERIVING.with_borrow(|stack| stack.iter().any(|(id, other)| *id == loader.id() && **other == *name));
+        if is_deriving { Err(Fault::Circular(name.into()).into()) } else { Ok(()) }
+    }
+
     fn begin(loader: &Loader, name: &[u8]) -> Result<Self> {
+        Self::refuse_cycle(loader, name)?;
         DERIVING.with_borrow_mut(|stack| {
-            if stack.iter().any(|(id, other)| *id == loader.id() && **other == *name) {
-                return Err(Fault::Circular(name.into()).into());
-            }
             // Twice the limit, so that the failure is certain for the outer half, and can be remembered.
             if stack.len() > 2 * MAX_HIERARCHY_DEPTH {
                 return Err(Fault::TooDeep.into());
@@ -208,9 +213,11 @@ impl Linking<'_> {
 
     fn load_supertype(self, loader: &Arc<Loader>, class: &[u8], name: &[u8], relation: Relation) -> Result<Arc<Class>> {
         let cause = if relation == Relation::Extends { Cause::Superclass(class) } else { Cause::Interface(class) };
-        let parent = self.load(loader, name, cause).map_err(|error| {
-            error.needed_for(Need::Supertype { class: class.into(), loader: loader.clone(), relation })
-        })?;
+        // As on HotSpot, the loader is not asked again for a class that it is defining.
+        let parent =
+            Deriving::refuse_cycle(loader, name).and_then(|()| self.load(loader, name, cause)).map_err(|error| {
+                error.needed_for(Need::Supertype { class: class.into(), loader: loader.clone(), relation })
+            })?;
         if parent.is_interface() != (relation == Relation::Implements) {
             return Err(Fault::WrongSupertypeKind { class: class.into(), parent }.into());
         }
