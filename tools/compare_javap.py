@@ -78,7 +78,7 @@ def best_time(command: Command) -> tuple[float, float]:
 
 
 def race(jdk: Path, tenon: Path, flags: list[str], jar: str) -> None:
-    names = [url.partition("!/")[2].removesuffix(".class") for url in class_urls(jdk, jar)]
+    names = [url.partition("!/")[2].removesuffix(".class") for url in class_urls(jdk, jar) if "!/META-INF/" not in url]
     one = ["-cp", jar, names[len(names) // 2]]
     for label, theirs, ours in ("one class", one, one), (f"{len(names)} classes", ["-cp", jar, *names], [jar]):
         peer = best_time([jdk / "bin/javap", *flags, *theirs])
