@@ -74,6 +74,7 @@ pub(crate) fn walk(application: &Application, references: &References, method: &
         }
     }
     let mut frames: BTreeMap<_, _> = verified.frames.into_iter().collect();
+    let lines: BTreeMap<_, _> = code.line_numbers().collect();
     let step = |instruction: Instruction<'_>| {
         let operations = operations.remove(&instruction.pc).unwrap_or_default();
         let is_linked = operations.iter().any(|op| matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf));
@@ -81,7 +82,7 @@ pub(crate) fn walk(application: &Application, references: &References, method: &
         let text = tenon_dump::instruction_text(file, &instruction);
         Step {
             pc: instruction.pc,
-            line: code.line_at(instruction.pc),
+            line: lines.range(..=instruction.pc).next_back().map(|(_, &line)| line),
             instruction: instruction.pool_index().and(text.split(" //").next()).unwrap_or(&text).into(),
             frame: frames.remove(&instruction.pc).map(|view| Frame { locals: view.locals, stack: view.stack }),
             reference: instruction.pool_index().map(follow),
