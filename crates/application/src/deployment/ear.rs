@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tenon_archive::Source;
 
-use super::{Plan, has_extension, open_parts, war};
+use super::{Plan, has_extension, limit_parts, open_part, open_parts, war};
 use crate::{Result, Role};
 
 const DESCRIPTOR: &str = "META-INF/application.xml";
@@ -42,8 +42,10 @@ pub(super) fn plans(archive: &Source, first: usize) -> Result<Vec<Plan>> {
         own: (0..jars.len()).filter(|&position| is_module(jars[position])).collect(),
         ..Plan::new(format!("'{}'", archive.label()), Role::Enterprise, open_parts(archive, &jars)?)
     }];
-    for name in names().filter_map(war_of).collect::<BTreeSet<_>>() {
-        let web = Arc::new(super::open_part(archive, name)?);
+    let wars: BTreeSet<_> = names().filter_map(war_of).collect();
+    limit_parts(archive, wars.len(), "WARs")?;
+    for name in wars {
+        let web = Arc::new(open_part(archive, name)?);
         plans.push(Plan { parent: Some(first), label: format!("'{}'", web.label()), ..war::plan(&web, 0)? });
     }
     Ok(plans)

@@ -1,8 +1,10 @@
 //! What Gradle's `installDist` and `distZip` make: a folder of jars, and a script that has their order.
 
+use hashbrown::HashSet;
 use tenon_archive::Source;
 use tenon_classfile::is_identifier;
 
+use super::limit_parts;
 use crate::Result;
 
 /// A larger file is some other program.
@@ -43,10 +45,12 @@ impl StartScript {
 
     /// Opens the class path. As for `java`, an entry that is not there holds nothing.
     pub(super) fn open(&self, distribution: &Source) -> Result<Vec<Source>> {
-        let open = |name: &[u8]| match distribution.find(name) {
-            Some(_) => distribution.nested(name),
-            None => distribution.under(name),
-        };
-        Ok(self.class_path.iter().map(|name| open(name.as_bytes())).collect::<tenon_archive::Result<_>>()?)
+        let mut seen = HashSet::new();
+        let is_no_file = |name: &[u8]| distribution.find(name).is_none();
+        let mut names: Vec<_> = self.class_path.iter().map(String::as_bytes).collect();
+        names.retain(|&name| seen.insert(name) && !(name.ends_with(b".jar") && is_no_file(name)));
+        limit_parts(distribution, names.iter().filter(|name| is_no_file(name)).count(), "folders on its class path")?;
+        let open = |name| if is_no_file(name) { distribution.under(name) } else { distribution.nested(name) };
+        Ok(names.into_iter().map(open).collect::<tenon_archive::Result<_>>()?)
     }
 }

@@ -21,7 +21,7 @@ use self::packaging::Packaging;
 pub(crate) use self::packaging::advice;
 pub(crate) use self::war::is_container_class;
 use crate::module::Layer;
-use crate::{Delegation, Input, Options, Purpose, Realm, Result, Role};
+use crate::{Delegation, Error, Input, Options, Purpose, Realm, Result, Role};
 
 /// A loader to make.
 struct Plan {
@@ -203,6 +203,12 @@ fn attribute(source: &Source, name: &str) -> Option<String> {
 
 fn has_files_under(source: &Source, folders: &[&str]) -> bool {
     source.entries().any(|(_, name)| folders.iter().any(|folder| name.starts_with(folder.as_bytes())))
+}
+
+/// Refuses an archive with too many of the parts that each cost a pass over its entries.
+fn limit_parts(archive: &Source, count: usize, what: &str) -> Result<()> {
+    const MOST: usize = 256;
+    if count > MOST { Err(Error::invalid(archive.location(), format_args!("more than {MOST} {what}"))) } else { Ok(()) }
 }
 
 /// A name that ends in a slash is a folder, and any other a jar.

@@ -18,6 +18,8 @@ fn an_ear_shares_its_jars_with_its_wars_which_look_in_their_own_first() {
     for ear in ["shop", "shop.ear"] {
         assert_eq!(project.errors(ear), [NO_TWO]);
     }
+    (0..256).for_each(|number| project.write(&format!("shop/{number}.war/index.html"), ""));
+    project.tenon("check shop").ends(2, "more than 256 WARs");
 }
 
 #[test]
