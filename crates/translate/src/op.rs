@@ -113,6 +113,9 @@ pub enum Op {
     Link,
     /// `Link` for `checkcast` and `instanceof`, which resolve nothing while their object `b` is null.
     LinkCast, LinkInstanceOf,
+    /// `Link`, while the class that it needs is being initialized. For a compiler, it has the operand of the form that it
+    /// will take, and in its profile, that class's id and that form.
+    LinkEarly,
 
     // `a` is the value and `b` the object. The operand is the offset; above it, `PutOther` has the type.
     GetByte, GetChar, GetShort, GetWord, GetLong, PutByte, PutShort, PutWord, PutLong, PutRef, PutOther,

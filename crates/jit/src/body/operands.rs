@@ -94,7 +94,7 @@ impl Operands {
             LinkCast | CheckCast => (&[b], false),
             Holder | LoadRoot | New | GetStaticByte | GetStaticWord | GetStaticLong | GetStaticOther => (&[], true),
             Native | Intrinsic => return Operands { reads: (0..code.method.argument_slots).collect(), writes: None },
-            Link | NewMultiArray | InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
+            Link | LinkEarly | NewMultiArray | InvokeStatic | InvokeDirect | InvokeVirtual | InvokeInterface | InvokeIntrinsic | InvokeSite
             | InvokeBasic | LinkToStatic | LinkToSpecial | LinkToSelected | LinkToNative => return Operands::by_bytecode(code, index, instruction),
         };
         Operands { reads: reads.into(), writes: writes.then_some(a) }

@@ -4,11 +4,11 @@ use cranelift_codegen::ir::Opcode;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use tenon_translate::{Instruction, Op as Form};
 use tenon_vm::compiled::Linked;
-use tenon_vm::compiled::runtime::Routine;
+use tenon_vm::compiled::runtime::{self, Routine};
 
 use super::{Builder, Step};
 use crate::body::moves;
-use crate::graph::{Condition, Op, Test, Type, Value};
+use crate::graph::{Condition, Op, Test, Type, Value, class_by_id};
 
 impl Builder<'_, '_> {
     /// What the current instruction's operand stands for.
@@ -20,6 +20,7 @@ impl Builder<'_, '_> {
     #[rustfmt::skip]
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Step {
         use Form::*;
+        self.admit_only_initializer()?;
         let result = match instruction.op {
             Move | Move2 | Move3 | Const | MoveConst => {
                 for (to, from) in moves(instruction) {
@@ -30,7 +31,7 @@ impl Builder<'_, '_> {
             }
             // A loop polls at its header.
             Poll => None,
-            Link | Holder | Native => return Err(self.exit()),
+            Link | LinkEarly | Holder | Native => return Err(self.exit()),
             LoadByte | LoadChar | LoadShort | LoadWord | LoadLong => Some(self.load_element(instruction)?),
             StoreByte | StoreShort | StoreWord | StoreLong | StoreRef => self.store_element(instruction).map(|()| None)?,
             ArrayLength => {
@@ -56,6 +57,18 @@ impl Builder<'_, '_> {
         };
         result.inspect(|&result| self.set(instruction.a, result));
         Ok(())
+    }
+
+    /// If the current instruction needs a class that is still being initialized, lets only the thread that does so run it.
+    fn admit_only_initializer(&mut self) -> Step {
+        let early = self.scope.body.reading.early.iter().find(|&&(index, _)| index == self.scope.index);
+        let Some(class) = early.map(|&(_, class)| class_by_id(class)).filter(|class| !class.is_initialized()) else {
+            return Ok(());
+        };
+        self.vm.uses(class);
+        let address = self.graph.number(std::ptr::from_ref(class).expose_provenance() as u64);
+        let values = [self.follow(address, runtime::INITIALIZER, b'J'), self.append(Op::Thread, Type::Long, &[])];
+        self.guard(Condition { test: Test::Long(IntCC::Equal), values })
     }
 
     fn monitor(&mut self, instruction: &Instruction, routine: Routine) -> Step {

@@ -1,7 +1,7 @@
 //! The initialization of a class or an interface (JVMS 5.5).
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::{Condvar, Mutex};
 use tenon_classfile::Signature;
@@ -26,6 +26,8 @@ pub enum InitState {
 /// The initialization lock of JVMS 5.5, and what it guards.
 pub(crate) struct Initialization {
     done: AtomicBool,
+    /// For machine code: the address of the thread that is at it, or 0.
+    pub initializer: AtomicUsize,
     /// The state, and for a failure, the error that describes it to later users.
     state: Mutex<(InitState, Option<Root>)>,
     changed: Condvar,
@@ -34,10 +36,16 @@ pub(crate) struct Initialization {
 impl Initialization {
     pub fn new(done: bool) -> Initialization {
         let state = if done { InitState::Done } else { InitState::Pending };
-        Initialization { done: AtomicBool::new(done), state: Mutex::new((state, None)), changed: Condvar::new() }
+        Initialization {
+            done: AtomicBool::new(done),
+            initializer: AtomicUsize::new(0),
+            state: Mutex::new((state, None)),
+            changed: Condvar::new(),
+        }
     }
 
     fn finish(&self, state: InitState, error: Option<Root>) {
+        self.initializer.store(0, Release);
         *self.state.lock() = (state, error);
         self.done.store(state == InitState::Done, Release);
         self.changed.notify_all();
@@ -97,6 +105,7 @@ impl Thread {
             }
         }
 
+        lock.initializer.store(std::ptr::from_ref(self).addr(), Release);
         let supertypes = record::for_subclass(class, || {
             class.initialized_first().try_for_each(|first| self.initialize(RuntimeClass::of(first)))
         });

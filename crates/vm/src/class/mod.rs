@@ -18,6 +18,7 @@ pub use define::{ClassSource, HiddenClass, Loading};
 pub use dispatch::Dispatch;
 pub(crate) use dispatch::{Selected, Selections, Tables};
 pub use initialize::InitState;
+pub(crate) use initialize::Initialization;
 pub(crate) use loader::Loaders;
 pub use loader::RuntimeLoader;
 pub use method::{MethodRef, RuntimeMethod};

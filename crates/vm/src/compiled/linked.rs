@@ -42,7 +42,7 @@ impl Compilation<'_> {
     pub fn linked(&mut self, code: &'static Code, index: u32) -> Option<Linked> {
         let (ip, from) = (Ip(code.start().wrapping_add(index as usize)), code.method.holder);
         let constant = |root: &'static Slot| Constant { object: root.get(), origin: from, root: Some(root) };
-        let op = ip.op();
+        let op = ip.settled_op();
         // SAFETY: the operation says what its operand points to.
         let linked = unsafe {
             match op {

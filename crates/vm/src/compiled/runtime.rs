@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use tenon_heap::{Buffer, Ref};
 
 use super::{Code, Transfer, stubs};
+use crate::class::Initialization;
 use crate::interpreter::{Entry, Registers};
 use crate::{MethodRef, RuntimeClass, RuntimeMethod, Thread};
 
@@ -32,6 +33,8 @@ pub const MACHINE_ENTRY: usize = offset_of!(RuntimeMethod, entry) + offset_of!(E
 
 /// In a class: a byte that is 1 if it has a finalizer.
 pub const HAS_FINALIZER: usize = offset_of!(RuntimeClass, has_finalizer);
+/// In a class: the address of the thread that is initializing it, or 0.
+pub const INITIALIZER: usize = offset_of!(RuntimeClass, initialization) + offset_of!(Initialization, initializer);
 /// In a class: the bits that `bastore` keeps.
 pub const BYTE_MASK: usize = offset_of!(RuntimeClass, byte_mask);
 /// In a class: the address of a place that has its `Class` object, or null until the interpreter has asked for that.

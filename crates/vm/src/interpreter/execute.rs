@@ -358,7 +358,7 @@ pub(super) unsafe fn execute(t: &mut Thread) -> Exit {
             Op::Intrinsic => if let Some(result) = (*(*frame).code).try_intrinsic(t, r) { leave!(result) },
             Op::Holder => exit!(Exit::Holder),
             Op::Leave => exit!(Exit::Leave),
-            Op::Link => exit!(Exit::Link),
+            Op::Link | Op::LinkEarly => exit!(Exit::Link),
             Op::LinkCast => if !is_null!(r.get::<Ref>(ip.b())) { exit!(Exit::Link) },
             Op::LinkInstanceOf => unary!(Ref, |x| if is_null!(x) { false } else { exit!(Exit::Link) }),
 

@@ -51,6 +51,22 @@ impl Ip {
         }
     }
 
+    /// Makes it `LinkEarly`, for the class with this id.
+    pub fn quicken_early(self, op: Op, operand: u64, class: u32) {
+        self.set_profile(0, class);
+        self.set_profile(1, op as u32);
+        self.quicken(Op::LinkEarly, operand);
+    }
+
+    /// The form that it has or, if it is `LinkEarly`, will take.
+    pub fn settled_op(self) -> Op {
+        match self.op() {
+            // SAFETY: `quicken_early` has stored an `Op` there, and none of those forms keeps a profile.
+            Op::LinkEarly => unsafe { std::mem::transmute::<u16, Op>(self.profile()[1] as u16) },
+            op => op,
+        }
+    }
+
     #[inline(always)]
     fn counter(self, index: usize) -> &'static AtomicU32 {
         // SAFETY: the profile is part of the instruction, and is accessed only through here.

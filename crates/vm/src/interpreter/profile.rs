@@ -10,6 +10,8 @@ use super::{Code, Ip};
 pub struct Reading {
     /// The instructions, as far as they are quickened.
     pub instructions: Vec<Instruction>,
+    /// Those that were `LinkEarly`, each with the id of the class that must be initialized before it runs.
+    pub early: Vec<(u32, u32)>,
     /// The cases of its switches.
     pub switches: Vec<Case>,
     /// How often each row of its exception table has caught something.
@@ -23,9 +25,18 @@ pub struct Reading {
 impl Code {
     /// Reads its instructions and their profile.
     pub fn read(&self) -> Reading {
+        let (knowledge, mut early) = (self.knowledge(), Vec::new());
+        let settle = |(index, instruction): (u32, Instruction)| match instruction.op {
+            Op::LinkEarly => {
+                early.push((index, instruction.profile[0]));
+                Instruction { op: self.ip(index).settled_op(), ..instruction }
+            }
+            _ => instruction,
+        };
         Reading {
-            knowledge: self.knowledge(),
-            instructions: self.instructions().collect(),
+            knowledge,
+            instructions: (0..).zip(self.instructions()).map(settle).collect(),
+            early,
             switches: self.cases().collect(),
             catches: self.catch_counts().collect(),
             declined: self.hotness.declined.load(Relaxed),
@@ -62,7 +73,7 @@ impl Code {
     /// A number that grows whenever the interpreter sees something here for the first time.
     pub(crate) fn knowledge(&self) -> u32 {
         let facts = self.instructions().flat_map(|Instruction { op, profile: [first, second], .. }| {
-            let is_linked = !matches!(op, Op::Link | Op::LinkCast | Op::LinkInstanceOf | Op::Holder);
+            let is_linked = !matches!(op, Op::Link | Op::LinkEarly | Op::LinkCast | Op::LinkInstanceOf | Op::Holder);
             [is_linked, first != 0, second != 0 && !op.closes_loop(), second == Instruction::MANY_CLASSES]
         });
         let counts = self.cases().map(|case| case.count).chain(self.catch_counts());

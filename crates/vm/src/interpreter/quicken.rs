@@ -19,10 +19,16 @@ fn halves(low: u32, high: u32) -> u64 {
 }
 
 impl Stop {
-    /// Whether every thread that comes here has initialized `class`, or is initializing it. So it is in the class's own
-    /// static methods.
-    fn needs_no_wait_for(self, class: ClassRef) -> bool {
-        class.is_initialized() || self.code.method.is_static() && self.code.method.holder == class
+    /// Quickens an instruction that has initialized `class`, or found this thread initializing it, and tells whether it
+    /// now has that form. It has if no thread that comes here can have to wait, as in the class's own static methods.
+    fn quicken_for(self, class: ClassRef, op: Op, operand: u64) -> bool {
+        let is_settled = class.is_initialized() || self.code.method.is_static() && self.code.method.holder == class;
+        if is_settled {
+            self.ip.quicken(op, operand)
+        } else {
+            self.ip.quicken_early(op, operand, class.number)
+        }
+        is_settled
     }
 }
 
@@ -47,9 +53,7 @@ impl Thread {
             (Opcode::New, Operand::Pool(index)) => {
                 let class = self.resolve_class(from, index)?;
                 let object = self.new_instance(class)?;
-                if stop.needs_no_wait_for(class) {
-                    ip.quicken(Op::New, halves(class.number, class.layout().instance_size()));
-                }
+                stop.quicken_for(class, Op::New, halves(class.number, class.layout().instance_size()));
                 self.complete(stop, Value::from(object).bits());
             }
             (Opcode::Newarray, Operand::Int(code)) => {
@@ -110,13 +114,13 @@ impl Thread {
         let holder = crate::RuntimeClass::of(&field.class);
         self.initialize(holder)?;
         let mirror = self.mirror_root(holder)?;
-        if stop.needs_no_wait_for(holder) {
-            let root = address_of(mirror.slot());
-            let is_general = matches!(op, Op::GetStaticOther | Op::PutStaticOther);
-            let operand = if is_general { root << 8 | u64::from(access.0) } else { root };
-            ip.set_bc(offset as u32);
-            ip.quicken(op, operand);
-        } else if opcode == Opcode::Getstatic {
+        let root = address_of(mirror.slot());
+        let is_general = matches!(op, Op::GetStaticOther | Op::PutStaticOther);
+        ip.set_bc(offset as u32);
+        if stop.quicken_for(holder, op, if is_general { root << 8 | u64::from(access.0) } else { root }) {
+            return Ok(());
+        }
+        if opcode == Opcode::Getstatic {
             // SAFETY: the field is among the statics in this mirror.
             self.complete(stop, unsafe { access.load(mirror.get(), offset) });
         } else {
@@ -135,11 +139,8 @@ impl Thread {
         }
         if opcode == Opcode::Invokestatic {
             self.initialize(resolved.holder)?;
-            return if stop.needs_no_wait_for(resolved.holder) {
-                self.link_direct(stop, resolved)
-            } else {
-                self.enter(stop, resolved)
-            };
+            let (op, operand) = self.direct_form(resolved)?;
+            return if stop.quicken_for(resolved.holder, op, operand) { Ok(()) } else { self.enter(stop, resolved) };
         }
         if opcode == Opcode::Invokespecial {
             let selected = from.select_special(named, resolved).map_err(|error| self.throw_link_error(&error))?;
@@ -162,12 +163,15 @@ impl Thread {
     }
 
     fn link_direct(&mut self, stop: Stop, method: MethodRef) -> Result {
-        if crate::intrinsics::find(method).is_some() {
-            stop.ip.quicken(Op::InvokeIntrinsic, address_of(self.code_of(method)?));
-        } else {
-            stop.ip.quicken(if method.is_static() { Op::InvokeStatic } else { Op::InvokeDirect }, address_of(method));
-        }
-        Ok(())
+        self.direct_form(method).map(|(op, operand)| stop.ip.quicken(op, operand))
+    }
+
+    /// The form and the operand of a call that selects nothing.
+    fn direct_form(&mut self, method: MethodRef) -> Result<(Op, u64)> {
+        Ok(match crate::intrinsics::find(method) {
+            Some(_) => (Op::InvokeIntrinsic, address_of(self.code_of(method)?)),
+            None => (if method.is_static() { Op::InvokeStatic } else { Op::InvokeDirect }, address_of(method)),
+        })
     }
 
     fn link_polymorphic(&mut self, stop: Stop, method: MethodRef, index: PoolIndex) -> Result {
