@@ -10,11 +10,13 @@ use tenon_application::ClassEntry;
 use tenon_link::{Class, ClassId, Fault, Method, Need};
 
 use crate::catalog::library_of;
+use crate::cause::{CauseId, Causes};
 use crate::diagnosis::{Referrer, explain};
 use crate::eval::Manner;
 use crate::exposure::{Exposure, NEAR, Step, expose};
 use crate::failure::Failure;
 use crate::handler::Catch;
+use crate::path::Chain;
 use crate::program::{MethodId, Place, Program};
 use crate::reach::{Node, NodeId, Reach, Subject};
 use crate::severity::{GUARDED, Grade, Grader, Way};
@@ -38,7 +40,8 @@ struct Collector<'a> {
     reach: &'a Reach,
     grader: Grader<'a>,
     sites: Sites<'a>,
-    causes: IndexMap<String, Cause, RandomState>,
+    names: Causes,
+    causes: IndexMap<CauseId, Cause, RandomState>,
     /// The reached classes that fail to verify for want of a library.
     unlinkable: HashMap<(ClassId, Vec<u8>), Grade>,
     /// The ways to everything, for each exception that a handler turns a failure into.
@@ -53,8 +56,16 @@ pub(crate) fn findings<'a>(
     flaws: Vec<Flaws>,
 ) -> Vec<Finding> {
     let (sites, causes) = (Sites::new(program.application), IndexMap::default());
-    let mut collector =
-        Collector { program, reach, grader, sites, causes, unlinkable: HashMap::new(), wrapped: HashMap::new() };
+    let mut collector = Collector {
+        program,
+        reach,
+        grader,
+        sites,
+        names: Causes::default(),
+        causes,
+        unlinkable: HashMap::new(),
+        wrapped: HashMap::new(),
+    };
     exposures.iter().for_each(|(name, exposure)| collector.add_reached(name, exposure));
     collector.level_libraries();
     let dispatched = |node: &Node| if let Subject::Dispatch(_, method) = node.subject { Some(method) } else { None };
@@ -81,7 +92,7 @@ impl<'a> Collector<'a> {
         site: Option<Site>,
     ) -> Option<&mut Cause> {
         let fresh = || Cause { grade, failure: failure.clone(), user, path: Vec::new(), sites: Vec::new() };
-        let cause = self.causes.entry(failure.cause()).or_insert_with(fresh);
+        let cause = self.causes.entry(self.names.id(failure)).or_insert_with(fresh);
         let is_gravest = grade < cause.grade || cause.sites.is_empty() && grade == cause.grade;
         if is_gravest {
             (cause.grade, cause.failure, cause.user) = (grade, failure.clone(), user);
@@ -92,7 +103,7 @@ impl<'a> Collector<'a> {
 
     fn add_reached(&mut self, error: &str, exposure: &Exposure) {
         let reach = self.reach;
-        let mut shortest: IndexMap<String, (Grade, usize, Step), RandomState> = IndexMap::default();
+        let mut shortest: IndexMap<CauseId, (Grade, usize, Step), RandomState> = IndexMap::default();
         for hit in exposure.hits.iter().map(|&number| &exposure.steps[number as usize]) {
             let Subject::Failure(number) = reach.nodes[hit.node.index()].subject else { continue };
             let Some((_, edge)) = exposure.edge(reach, hit) else { continue };
@@ -119,17 +130,15 @@ impl<'a> Collector<'a> {
             }
             let site = places.first().map(|&place| self.site(place));
             self.add(failure, user, grade, site);
-            let best = shortest.entry(failure.cause()).or_insert((grade, usize::MAX, *hit));
+            let best = shortest.entry(self.names.id(failure)).or_insert((grade, usize::MAX, *hit));
             if (grade, places.len()) < (best.0, best.1) {
                 *best = (grade, places.len(), *hit);
             }
         }
         for (cause, (_, _, hit)) in shortest {
             let inner = exposure.edge(reach, &hit).and_then(|(_, edge)| edge.through.as_ref()).map_or(0, |it| it.len());
-            let mut path: Vec<_> =
-                exposure.places_back(reach, &hit).skip(inner).map(|place| self.site(place)).collect();
-            path.reverse();
-            self.causes[&cause].path = path;
+            let places = Chain::to(reach, exposure, &hit).places;
+            self.causes[&cause].path = places[..places.len() - inner].iter().map(|&place| self.site(place)).collect();
         }
     }
 
@@ -180,7 +189,8 @@ impl<'a> Collector<'a> {
         let first =
             edges.enumerate().find(|&(_, (from, edge))| is_own(from) || !reach.nodes[from.index()].always_takes(edge));
         let is_asked_for = is_overruled || first.is_some_and(|(distance, (from, _))| distance > 0 && is_own(from));
-        Way { manner, is_survived, is_unavailable, is_asked_for }
+        let remoteness = Chain::to(reach, exposure, hit).remoteness(program);
+        Way { manner, is_survived, is_unavailable, is_asked_for, remoteness }
     }
 
     /// Whether a handler near a failure turns it into a checked exception of its library, from which every caller recovers.
@@ -243,9 +253,14 @@ impl<'a> Collector<'a> {
     fn finish(mut self) -> Vec<Finding> {
         let release = self.program.application.release();
         let mut findings = Vec::new();
-        for (name, Cause { grade, failure, user, path, mut sites }) in std::mem::take(&mut self.causes) {
-            let mut finding =
-                Finding::new(&name, grade, failure.java_class(), failure.message(release), failure.phase());
+        for (id, Cause { grade, failure, user, path, mut sites }) in std::mem::take(&mut self.causes) {
+            let mut finding = Finding::new(
+                self.names.name(id),
+                grade,
+                failure.java_class(),
+                failure.message(release),
+                failure.phase(),
+            );
             sites.sort_by(|a, b| (Some(&a.1) != path.last(), a.0, &a.1).cmp(&(Some(&b.1) != path.last(), b.0, &b.1)));
             let mut seen = HashSet::new();
             let is_first: Vec<bool> = sites.iter().map(|(_, site)| seen.insert(site)).collect();

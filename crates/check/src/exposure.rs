@@ -177,10 +177,10 @@ impl Walk<'_> {
     fn shield(&self, step: &Step, edge: &Edge) -> Shield {
         let Some(error) = self.error.filter(|_| !edge.manner.contains(Manner::DETACHED)) else { return Shield::None };
         let mut shield = step.shield;
+        if edge.manner.contains(Manner::PROBED) {
+            shield = shield.max(Shield::Probe(NEAR));
+        }
         if let Subject::Method(method) = self.reach.nodes[step.node.index()].subject {
-            if edge.manner.contains(Manner::PROBED) {
-                shield = shield.max(Shield::Probe(NEAR));
-            }
             let inner = edge.through.iter().flat_map(|places| places.iter().copied());
             for place in (self.reach.nodes[step.node.index()].has_handlers && !edge.manner.contains(Manner::LAZY))
                 .then_some(Place { method, pc: edge.pc })
@@ -266,8 +266,8 @@ impl Exposure {
     /// The instructions along a way, from the last back to the entry point's.
     pub(crate) fn places_back<'a>(&'a self, reach: &'a Reach, end: &Step) -> impl Iterator<Item = Place> + use<'a> {
         let way: Vec<_> = self.way_back(end).collect();
-        way.into_iter().filter_map(|step| self.edge(reach, &step)).flat_map(|(from, edge)| {
-            edge.through.iter().flat_map(|places| places.iter().rev().copied()).chain(reach.place(from, edge.pc))
-        })
+        way.into_iter()
+            .filter_map(|step| self.edge(reach, &step))
+            .flat_map(|(from, edge)| edge.frames_back().chain(reach.place(from, edge.pc)))
     }
 }

@@ -8,6 +8,7 @@
 mod acceptance;
 mod body;
 mod catalog;
+mod cause;
 mod clash;
 mod collect;
 mod dependency;
@@ -22,8 +23,8 @@ mod handler;
 mod initialization;
 mod origin;
 mod packaging;
+mod path;
 mod program;
-
 mod reach;
 mod references;
 mod reliance;
@@ -45,7 +46,6 @@ pub use tenon_config::EntryPoint;
 pub use usage::{Usage, reachability};
 
 use crate::catalog::Catalog;
-
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::exposure::Exposure;

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
-use tenon_classfile::{Pc, Signature};
+use tenon_classfile::{ClassFlags, Pc, Signature};
 use tenon_link::{Cause, Class, ClassId, Field, Linking, Method};
 
 use crate::body::{Body, Code, Proven};
@@ -41,6 +41,8 @@ pub(crate) struct Known {
     /// Whether it has code of the application's: it is neither the JDK's nor an array class.
     pub(crate) has_code: bool,
     pub(crate) is_jdk: bool,
+    /// Whether it is an enum with code.
+    pub(crate) is_enum: bool,
     pub(crate) initializer: Option<u16>,
     /// Its superclass, unless that is the JDK's.
     pub(crate) parent: Option<ClassId>,
@@ -52,7 +54,6 @@ const FIRST_BLOCK: usize = 256;
 
 pub(crate) struct Program<'a> {
     pub(crate) application: &'a Application,
-
     known: [OnceLock<Box<[OnceLock<Known>]>>; 25],
     /// The classes with code that have been met, and that the sweep has not taken yet.
     unswept: Mutex<Vec<ClassId>>,
@@ -84,7 +85,6 @@ impl<'a> Program<'a> {
         let classes = application.class_count();
         Self {
             application,
-
             known: Default::default(),
             unswept: Mutex::default(),
             proven: (0..rayon::current_num_threads()).map(|_| Mutex::new(Proven::new(classes))).collect(),
@@ -135,7 +135,16 @@ impl<'a> Program<'a> {
             self.unswept.lock().push(class.id());
         }
         let initializer = class.declared_method(Signature::CLASS_INITIALIZER).map(|method| method.index);
-        Known { class: class.clone(), has_code, is_jdk: is_jdk(class), initializer, parent, body: OnceLock::new() }
+        let is_enum = has_code && class.flags().contains(ClassFlags::ENUM);
+        Known {
+            class: class.clone(),
+            has_code,
+            is_jdk: is_jdk(class),
+            is_enum,
+            initializer,
+            parent,
+            body: OnceLock::new(),
+        }
     }
 
     /// The class with code that was met last, of those that no one has taken yet. Its file is still in the cache.

@@ -24,6 +24,11 @@ pub(crate) type Grade = (Severity, Reason);
 pub(crate) const GUARDED: Grade = (Severity::Note, Reason::Guarded);
 const REACHABLE: Grade = (Severity::Error, Reason::Reachable);
 
+/// Behind so many conditions in libraries, a missing library is more often left out on purpose than needed: if its user
+/// does not declare it, and if it does. `tools/experiment.py` measures what these limits cost.
+const REMOTE_UNDECLARED: usize = 5;
+const REMOTE_DECLARED: usize = 7;
+
 /// What a failure says about the class path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Nature {
@@ -48,6 +53,8 @@ pub(crate) struct Way {
     pub(crate) is_unavailable: bool,
     /// The application's own code makes a call that fails every time, or a subclass overrules the probe that guards it.
     pub(crate) is_asked_for: bool,
+    /// How many conditions in libraries lie on it.
+    pub(crate) remoteness: usize,
 }
 
 pub(crate) struct Grader<'a> {
@@ -58,7 +65,6 @@ pub(crate) struct Grader<'a> {
     probed: HashSet<Vec<u8>>,
     reliances: Reliances,
     reach: &'a Reach,
-
     pub(crate) survivals: Survivals,
     /// The missing classes' packages that reachable code has strings for.
     sought_packages: HashSet<Vec<u8>>,
@@ -86,7 +92,6 @@ impl<'a> Grader<'a> {
             survivals,
             reliances: Reliances::measure(program, catalog, reach, flaws),
             reach,
-
             sought_packages: sought.clone().map(|class| package_of(class).to_vec()).collect(),
             probed: sought.map(|class| library_of(class).to_vec()).collect(),
             has_unfollowed_reflection: !reach.unfollowed.is_empty(),
@@ -176,6 +181,10 @@ impl<'a> Grader<'a> {
             return GUARDED;
         }
         let is_inspected = || failure.culprit().is_some_and(|it| self.reach.evidence.inspected.contains(&it.id()));
+        let is_own = Referrer::of(self.catalog, failure, at_site)
+            .is_some_and(|it| self.program.is_own_code(it.source, it.class.unwrap_or_default()));
+        let limit = if nature == Nature::Absence(Stance::Required) { REMOTE_DECLARED } else { REMOTE_UNDECLARED };
+        let is_remote = nature != Nature::Conflict && !is_own && way.remoteness >= limit;
         match (nature, hit.shield, hit.level) {
             (Nature::Conflict, Shield::Probe(_), _) if !is_inspected() => (Warning, Reason::Conditional),
             (_, Shield::Probe(_), _) => GUARDED,
@@ -191,10 +200,12 @@ impl<'a> Grader<'a> {
             }
             (Nature::Marginal, _, Level::Firm) if !way.is_asked_for => (Warning, Reason::Conditional),
             (.., Level::Firm)
-            | (Nature::Conflict | Nature::Absence(Stance::Required | Stance::Imported), _, Level::Optional) => {
+            | (Nature::Conflict | Nature::Absence(Stance::Required | Stance::Imported), _, Level::Optional)
+                if !is_remote =>
+            {
                 REACHABLE
             }
-            (.., Level::Optional) => (Warning, Reason::Conditional),
+            (.., Level::Firm | Level::Optional) => (Warning, Reason::Conditional),
             (Nature::Absence(Stance::Silent) | Nature::Marginal | Nature::Platform, _, Level::Guess) => {
                 (Note, Reason::Reflection)
             }

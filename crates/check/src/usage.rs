@@ -8,6 +8,7 @@ use tenon_link::Class;
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::exposure::expose;
+use crate::path::Chain;
 use crate::program::Program;
 use crate::reach::{self, Subject};
 use crate::site::Sites;
@@ -51,11 +52,8 @@ pub fn reachability(
 
         if let Some(step) = exposure.steps.iter().find(|step| is_use(reach.nodes[step.node.index()].subject)) {
             let mut sites = Sites::new(application);
-            usage.path = exposure
-                .places_back(&reach, step)
-                .map(|it| sites.at(program.class(it.method.class), it.method.index, it.pc))
-                .collect();
-            usage.path.reverse();
+            let places = Chain::to(&reach, &exposure, step).places.into_iter();
+            usage.path = places.map(|it| sites.at(program.class(it.method.class), it.method.index, it.pc)).collect();
             usage.reason = match step.level {
                 Level::Firm => Reason::Reachable,
                 Level::Optional => Reason::Conditional,

@@ -74,6 +74,8 @@ bitflags::bitflags! {
         const ABSTRACT = 32;
         /// A field that may hold a constant or a probe's answer.
         const TELLING = 64;
+        /// A static field of an enum that is not the JDK's, or the method `ordinal`.
+        const ENUM = 128;
     }
 }
 
@@ -98,7 +100,9 @@ impl FieldLink {
         traits.set(Traits::STATIC, is_static);
         traits.set(Traits::FINAL, is_final);
         traits.set(Traits::TELLING, is_telling);
-        Self { id: FieldId { class: program.id(&field.class), index: field.index }, kind, traits }
+        let class = program.id(&field.class);
+        traits.set(Traits::ENUM, is_static && program.known(class).is_enum);
+        Self { id: FieldId { class, index: field.index }, kind, traits }
     }
 }
 
@@ -153,6 +157,7 @@ impl Callee {
         traits.set(Traits::CONSTRUCTOR, signature.is_constructor());
         traits.set(Traits::VIRTUAL, !is_direct);
         traits.set(Traits::ABSTRACT, flags.contains(MethodFlags::ABSTRACT));
+        traits.set(Traits::ENUM, signature.name == b"ordinal" && method.class.name() == b"java/lang/Enum");
         let (named, class) = (program.id(named), program.id(&method.class));
         Self { named, class, index: method.index, effect, traits, returns }
     }

@@ -3,18 +3,20 @@
 //! It is made once, on any thread, while the class's file is in the processor's cache. The sweep reads the failures off
 //! it, and the search evaluates it without going back to the file, which is let go.
 
+mod blocks;
 mod link;
 mod proven;
 mod resolve;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use blocks::{Blocks, arms};
 pub(crate) use link::{Callee, Dynamic, Effect, FieldLink, Handle, Link, Returns, Traits};
 pub(crate) use proven::Proven;
 use tenon_classfile::{ClassFile, Instruction, Instructions, Opcode, Pc};
 use tenon_link::{Class, LinkError, Linking};
 
-use crate::program::MethodId;
+use crate::program::{FieldId, MethodId};
 
 /// A stretch of a [`Body`]'s bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -166,6 +168,11 @@ impl<'a> Code<'a> {
     /// The method that an instruction calls, if it is a call that resolves.
     pub(crate) fn callee(&self, instruction: &Instruction<'_>) -> Option<Callee> {
         if let Link::Method(callee) = self.link(instruction)? { Some(callee) } else { None }
+    }
+
+    /// The field that an instruction uses, if it is such a use and resolves.
+    pub(crate) fn field(&self, instruction: &Instruction<'_>) -> Option<FieldId> {
+        if let Link::Field(field) = self.link(instruction)? { Some(field.id) } else { None }
     }
 
     /// Each call that resolves: its position, and the method.

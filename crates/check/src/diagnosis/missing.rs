@@ -15,12 +15,13 @@ const LEFT_THE_JDK: &[(&str, &str)] = &[
     ("javax/xml/soap/", "jakarta.xml.soap:jakarta.xml.soap-api:1.4.2"),
     ("javax/jws/", "jakarta.jws:jakarta.jws-api:2.1.0"),
     ("javax/activation/", "jakarta.activation:jakarta.activation-api:1.2.2"),
-    ("javax/annotation/PostConstruct", "jakarta.annotation:jakarta.annotation-api:1.3.5"),
-    ("javax/annotation/PreDestroy", "jakarta.annotation:jakarta.annotation-api:1.3.5"),
-    ("javax/annotation/Resource", "jakarta.annotation:jakarta.annotation-api:1.3.5"),
     ("org/omg/", "org.glassfish.corba:glassfish-corba-omgapi"),
     ("jdk/nashorn/", "org.openjdk.nashorn:nashorn-core"),
 ];
+
+/// The classes of Common Annotations. JSR 305's jar has others of the same package, and is no version of theirs.
+const COMMON_ANNOTATIONS: &[&str] =
+    &["Generated", "ManagedBean", "PostConstruct", "PreDestroy", "Priority", "Resource", "Resources"];
 
 pub(super) fn explain(
     catalog: &Catalog<'_>,
@@ -43,7 +44,15 @@ pub(super) fn explain(
             format!("put {jar} and {user} in the same loader, or {jar} in a parent of that of {user}"),
         );
     }
-    if let Some(owner) = catalog.owner(package).map(|source| source.label()) {
+    let is_common = class.strip_prefix("javax.annotation.").is_some_and(|it| COMMON_ANNOTATIONS.contains(&it));
+    if is_common && catalog.owner(b"jakarta/annotation").is_none() {
+        let help = "add jakarta.annotation:jakarta.annotation-api:1.3.5".into();
+        return Diagnosis {
+            library: Some(dotted(package)),
+            ..stated(format!("no jar has {class}, nor does the JDK"), help)
+        };
+    }
+    if let Some(owner) = catalog.owner(package).filter(|_| !is_common).map(|source| source.label()) {
         let fact = format!("the package {} comes from {owner}, which has no {class}", dotted(package));
         let help = match owner == user {
             true => format!("{owner} is incomplete: rebuild it, or add the jar that has the rest of the package"),

@@ -14,6 +14,14 @@ use crate::failure::Failure;
 use crate::program::{Program, is_jdk};
 use crate::{Error, Options};
 
+/// The services for which the JDK passes over a provider that it cannot load.
+const FORGIVING: &[&[u8]] = &[
+    b"java/security/Provider",
+    b"javax/print/PrintServiceLookup",
+    b"javax/print/StreamPrintServiceFactory",
+    b"javax/script/ScriptEngineFactory",
+];
+
 /// The entry points, as what the root of the call graph does.
 pub(crate) struct Entries<'p> {
     program: &'p Program<'p>,
@@ -143,7 +151,9 @@ impl<'p> Entries<'p> {
             // Only tools ask for the compiler's services.
             let is_for_tools = service.module().name().is_some_and(|module| module.ends_with(".compiler"));
             for act in provider_acts(program, self.realm, &service).into_iter().filter(|_| !is_for_tools) {
-                self.add(act, Level::Optional, Manner::CONDITIONAL);
+                let is_skipped = matches!(act, Act::Fail(Failure::Provider(_))) && FORGIVING.contains(&service.name());
+                let manner = if is_skipped { Manner::PROBED } else { Manner::empty() };
+                self.add(act, Level::Optional, manner | Manner::CONDITIONAL);
             }
         }
     }

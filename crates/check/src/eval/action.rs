@@ -84,6 +84,8 @@ pub(crate) enum Act {
     Fail(Failure),
     /// Names a class by a literal or a string, as code does that hands it to a framework.
     Mention(ClassId),
+    /// Hands out a constant of an enum, by its position among the fields, or any of them.
+    Supply(ClassId, Option<u16>),
     /// Uses reflection on something that is not known.
     Unfollowed,
 }

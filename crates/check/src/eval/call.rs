@@ -26,6 +26,10 @@ impl Run<'_, '_> {
         {
             return None;
         }
+        self.tests_constants |= resolved.is(Traits::ENUM);
+        if opcode == Opcode::Invokestatic && self.only_counts_constants(resolved) {
+            return Some(Shape::Object.into());
+        }
         let is_bound = matches!(opcode, Opcode::Invokestatic | Opcode::Invokespecial) || resolved.is(Traits::FINAL);
         let (program, receiver) = (self.program, arguments.first().copied().unwrap_or_default());
         let callee = match receiver.shape {
@@ -78,7 +82,7 @@ impl Run<'_, '_> {
             )
         });
         if !is_jdk_value {
-            self.act(Act::Dispatch(resolved.named, method), Manner::empty());
+            self.act(Act::Dispatch(self.receiver_bound(resolved), method), Manner::empty());
         }
         if resolved.is(Traits::JDK) {
             if !is_jdk_value {
@@ -87,6 +91,9 @@ impl Run<'_, '_> {
             return self.call_jdk(method, arguments);
         }
         self.may_throw(Throws::all(), false);
+        if resolved.is(Traits::ABSTRACT) && resolved.returns == Returns::Other && arguments.len() == 1 {
+            self.read_annotation(resolved);
+        }
         // A subclass that is made later may answer otherwise, so the answer itself is not taken.
         if resolved.returns == Returns::Boolean && !resolved.is(Traits::ABSTRACT) && self.is_small(method) {
             let summary = self.evaluator.summary(method, Arguments::new());
@@ -98,6 +105,15 @@ impl Run<'_, '_> {
             }
         }
         Some(Value::UNKNOWN)
+    }
+
+    /// The class of which the receiver of a virtual call is an instance. Old compilers name `Object` for the `clone` of
+    /// an array; any other receiver of that protected method is of the caller's class (JVMS 4.10.1.8).
+    fn receiver_bound(&self, callee: Callee) -> ClassId {
+        let is_clone = callee.is(Traits::JDK)
+            && self.program.class(callee.named).depth() == 0
+            && self.program.signature(callee.method()).name == b"clone";
+        if is_clone { self.method.class } else { callee.named }
     }
 
     /// Whether an object that has been made so far has its own version of a method.
@@ -146,7 +162,9 @@ impl Run<'_, '_> {
         let (id, slots, arguments, returns) = (callee.method(), arguments.len(), trimmed(arguments), callee.returns);
         let context = self.context(callee, arguments);
         self.note_setting(callee, arguments);
+        let is_set_up = self.may_set_up_probe(callee);
         let is_wanted = !context.is_empty()
+            || is_set_up && self.signature().descriptor == b"()Z"
             || callee.is(Traits::CONSTRUCTOR)
             || self.is_thorough
             || self.evaluator.active.len() > 1 && !self.is_conditional(self.pc)
@@ -165,6 +183,10 @@ impl Run<'_, '_> {
         let (has_context, has_probed_argument) =
             (!context.is_empty(), context.iter().any(|it| it.basis == Basis::Probe));
         let summary = self.evaluator.summary(id, context);
+        if is_set_up && (summary.probes || summary.sets_up_probe) {
+            self.summary.sets_up_probe = true;
+            self.summary.probes |= self.signature().descriptor == b"()Z";
+        }
         if summary.probes && (1u32.unbounded_shl(slots as u32) >> 1) & summary.unread != 0 {
             self.discard_lambda();
         }
@@ -180,6 +202,17 @@ impl Run<'_, '_> {
             }
         }
         self.resume(&summary, manner.contains(Manner::WRAPPED))
+    }
+
+    /// Whether a call may be the one with which a static `isAvailable()` makes its probe on first use.
+    fn may_set_up_probe(&self, callee: Callee) -> bool {
+        let fits = match callee.effect.inputs {
+            0 => callee.class == self.method.class && callee.returns == Returns::Nothing,
+            // A privileged action.
+            1 => !callee.is(Traits::STATIC) && self.program.signature(callee.method()).name == b"run",
+            _ => false,
+        };
+        fits && self.program.method(self.method).is_static()
     }
 
     /// Where the application's own code sets a flag that a probe had decided, its choice holds.

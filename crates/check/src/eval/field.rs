@@ -22,6 +22,9 @@ impl Run<'_, '_> {
         if !is_static && operands.first().is_none_or(|object| object.shape.is_null() != Some(false)) {
             self.may_throw(Throws::OTHER, false);
         }
+        if opcode == Opcode::Getstatic && traits.contains(Traits::ENUM) {
+            self.read_enum_static(link);
+        }
         if matches!(opcode, Opcode::Getstatic | Opcode::Getfield) {
             let held = self
                 .evaluator

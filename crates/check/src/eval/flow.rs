@@ -11,7 +11,7 @@ use tenon_link::ClassId;
 
 use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Summary, Value};
 
-use crate::body::{Body, Code};
+use crate::body::{Blocks, Body, Code};
 use crate::program::{MethodId, Place, Program};
 
 /// Above this many local variables times bytes of code, local variables are not tracked.
@@ -83,6 +83,7 @@ pub(super) struct Run<'r, 'p> {
     pub(super) allocated: SmallVec<[ClassId; 4]>,
     pub(super) writes: Vec<(Pc, u16, Value)>,
     pub(super) has_guard: bool,
+    pub(super) tests_constants: bool,
     /// The probe that was evaluated last.
     pub(super) last_probe: Option<Pc>,
     /// Whether anything is known of the arguments, so that the outcome is not taken for every call.
@@ -109,17 +110,7 @@ pub(super) struct Run<'r, 'p> {
 
 impl<'r, 'p> Run<'r, 'p> {
     pub(super) fn new(evaluator: &'r mut Evaluator<'p>, method: MethodId, code: Code<'p>, is_thorough: bool) -> Self {
-        let mut starts: SmallVec<[Pc; 16]> = code.handlers.iter().map(|handler| handler.target).chain([0]).collect();
-        let mut has_subroutines = false;
-        for instruction in code.instructions().matching(|opcode| opcode.flow() != Flow::Next) {
-            instruction.targets().for_each(|target| starts.push(target as Pc));
-            has_subroutines |= instruction.opcode.flow() == Flow::Subroutine;
-            if matches!(instruction.opcode.flow(), Flow::Branch | Flow::Subroutine) {
-                starts.push(instruction.next_pc());
-            }
-        }
-        starts.sort_unstable();
-        starts.dedup();
+        let Blocks { starts, has_subroutines } = code.blocks();
         let Buffers { slots, entry_slots, mut blocks, queue, actions, skipped } =
             evaluator.buffers.pop().unwrap_or_default();
         blocks.extend(starts.into_iter().map(|start| Block { start, ..Block::default() }));
@@ -137,6 +128,7 @@ impl<'r, 'p> Run<'r, 'p> {
             allocated: SmallVec::new(),
             writes: Vec::new(),
             has_guard: false,
+            tests_constants: false,
             last_probe: None,
             has_arguments: false,
             is_thorough,
@@ -174,7 +166,8 @@ impl<'r, 'p> Run<'r, 'p> {
             actions.extend(self.take_actions(Level::Optional));
         }
         let has_handlers = self.code.handlers.iter().any(|handler| handler.catch_type.is_some());
-        let evaluation = Evaluation { actions, has_guard: self.has_guard, has_handlers };
+        let evaluation =
+            Evaluation { actions, has_guard: self.has_guard, has_handlers, tests_constants: self.tests_constants };
         self.recycle();
         (summary, evaluation)
     }

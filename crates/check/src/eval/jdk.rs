@@ -16,6 +16,7 @@ impl Run<'_, '_> {
             return Some(value);
         }
         self.hand_over(method, arguments);
+        self.derive_constants(name);
         if let Some(outcome) = self.reflect(method, arguments) {
             return outcome;
         }

@@ -4,27 +4,24 @@ use tenon_classfile::{Instruction, Opcode};
 
 use super::flow::Run;
 use super::{Act, Basis, Doom, Manner, Shape, Value};
-use crate::body::Link;
 use crate::handler::straight;
 use crate::program::FieldId;
 
 impl Run<'_, '_> {
-    /// Notes where the handler of the current instruction puts a failure. That a class is absent is left out: keeping
-    /// that is how a library tells which of its parts are optional.
+    /// Notes where the handler of the current instruction puts a failure.
     pub(super) fn keep_failure(&mut self, doom: Doom) {
         let is_certain = self.is_initializer() && !self.is_conditional(self.pc) && !self.is_off_default;
-        let Some(failure) = doom.failure.filter(|_| is_certain && !doom.is_absence) else { return };
+        let Some(failure) = doom.failure.filter(|_| is_certain) else { return };
         let (code, error) = (self.code, self.program.class(doom.error));
         let handler = code.handlers_at(self.pc).find(|it| code.takes(it, error));
         let stores =
             handler.into_iter().flat_map(|it| straight(code, it.target)).filter(|it| it.opcode == Opcode::Putstatic);
-        for link in stores.filter_map(|it| code.link(&it)) {
-            if let Link::Field(field) = link
-                && [&b"Throwable;"[..], b"Error;", b"Exception;"]
-                    .iter()
-                    .any(|it| self.program.field(field.id).descriptor().ends_with(it))
+        for field in stores.filter_map(|it| code.field(&it)) {
+            if [&b"Throwable;"[..], b"Error;", b"Exception;"]
+                .iter()
+                .any(|it| self.program.field(field).descriptor().ends_with(it))
             {
-                self.evaluator.kept.insert(field.id, self.evaluator.failures[failure as usize].clone());
+                self.evaluator.kept.insert(field, self.evaluator.failures[failure as usize].clone());
             }
         }
     }
@@ -35,7 +32,9 @@ impl Run<'_, '_> {
         let end =
             straight(self.code, self.pc).last().and_then(|it| Instruction::decode(self.code.bytes, it.next_pc()).ok());
         if end.is_some_and(|it| it.opcode == Opcode::Athrow) {
-            self.act(Act::Fail(failure), Manner::empty());
+            // Keeping that a class is absent is how a library tells which of its parts are optional.
+            let manner = if failure.missing_class().is_some() { Manner::SECONDARY } else { Manner::empty() };
+            self.act(Act::Fail(failure), manner);
         }
         Some(Value::new(Shape::Object, Basis::Probe))
     }

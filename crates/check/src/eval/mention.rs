@@ -19,7 +19,7 @@ impl Run<'_, '_> {
     }
 
     /// Whether the literal just loaded goes straight into a comparison, a method of `Class` or a logger's name.
-    fn is_only_inspected(&self) -> bool {
+    pub(super) fn is_only_inspected(&self) -> bool {
         let Some(next) = Instruction::decode(self.code.bytes, self.pc)
             .ok()
             .and_then(|it| Instruction::decode(self.code.bytes, it.next_pc()).ok())

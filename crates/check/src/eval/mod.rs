@@ -7,6 +7,7 @@ mod action;
 mod branch;
 mod call;
 mod callback;
+mod constant;
 mod dynamic;
 mod evidence;
 mod exception;
@@ -77,6 +78,8 @@ struct Summary {
     throws: Throws,
     /// Whether what it does depends on a probe.
     probes: bool,
+    /// Whether it runs a probe for its effect: to keep the answer in a static.
+    sets_up_probe: bool,
     /// A bit for each of its first local variables that it never reads.
     unread: u32,
     /// Its reflection on constants.
@@ -98,6 +101,8 @@ pub(crate) struct Evaluation {
     pub(crate) has_guard: bool,
     /// Whether it has a `catch`.
     pub(crate) has_handlers: bool,
+    /// Whether it may branch on the constants of an enum.
+    pub(crate) tests_constants: bool,
 }
 
 /// What has been worked out of a method.

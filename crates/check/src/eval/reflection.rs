@@ -117,7 +117,12 @@ impl Run<'_, '_> {
             ) => self.find_handle(argument(1), argument(2), name.ends_with(b"Getter")),
             (b"security/AccessController", b"doPrivileged", Shape::Instance(action)) => {
                 let action = self.program.class(action);
-                let run = action.lookup_in_classes(Signature::new(b"run", b"()Ljava/lang/Object;"))?;
+                let is_run = |it: &Method| {
+                    it.name() == b"run"
+                        && it.descriptor().starts_with(b"()")
+                        && !it.flags().contains(MethodFlags::BRIDGE)
+                };
+                let run = action.lineage().flat_map(Class::methods).find(is_run)?;
                 self.may_throw(Throws::OTHER, false);
                 self.call_known(Callee::of(self.program, &run), &arguments[..1], Manner::empty())
             }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::{ClassFlags, MethodFlags, Signature, dotted};
+use tenon_classfile::{ClassFlags, Flow, Instruction, Instructions, MethodFlags, Pc, Signature, dotted};
 use tenon_link::{Cause, Class};
 
 use super::flow::Run;
 use super::{Act, Arguments, Listing, Manner, Shape, Value, listing_failure};
+use crate::body::Code;
 use crate::failure::{BadProvider, Failure};
 use crate::program::{Program, is_jdk};
 
@@ -29,24 +30,72 @@ impl Run<'_, '_> {
         };
         // Providers are made as the result is iterated, so the handlers that count are those around that.
         let (here, program) = (self.pc, self.program);
-        let iterates = |callee| matches!(program.signature(callee).name, b"next" | b"findFirst" | b"forEach");
-        self.pc = self.code.calls().find(|&(pc, callee)| pc > here && iterates(callee)).map_or(here, |call| call.0);
-        for act in provider_acts(self.program, realm, self.program.class(service)) {
-            let manner = if matches!(act, Act::Call(..)) { Manner::WRAPPED } else { Manner::empty() };
-            self.act(act, manner | Manner::REFLECTED | Manner::INDIRECT);
+        let (pc, extent) = iteration(program, self.code, here);
+        self.pc = pc;
+        let providers = providers(program, realm, program.class(service)).into_iter();
+        for (position, acts) in providers.take(if extent == Extent::First { 1 } else { usize::MAX }).enumerate() {
+            for act in acts {
+                let manner = match act {
+                    Act::Call(..) => Manner::WRAPPED,
+                    // Minimizing a jar leaves the lines of the providers that its program never gets to.
+                    Act::Fail(Failure::Provider(_)) if extent == Extent::Search && position > 0 => {
+                        Manner::PROBED | Manner::CONDITIONAL
+                    }
+                    _ => Manner::empty(),
+                };
+                self.act(act, manner | Manner::REFLECTED | Manner::INDIRECT);
+            }
         }
         self.pc = here;
         self.passing(Shape::Object.into())
     }
 }
 
-/// What iterating over a service's providers does.
+/// How many of a service's providers a method asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    First,
+    /// It loops over them, and may leave the loop early.
+    Search,
+    All,
+}
+
+/// The call that takes providers from the `ServiceLoader` made at `load`, and how many it takes.
+fn iteration(program: &Program<'_>, code: Code<'_>, load: Pc) -> (Pc, Extent) {
+    let named = code.calls().filter(|call| call.0 > load).map(|(pc, callee)| (pc, program.signature(callee).name));
+    let mut takers = named.filter(|call| matches!(call.1, b"next" | b"findFirst" | b"forEach" | b"forEachRemaining"));
+    let Some((pc, name)) = takers.next() else { return (load, Extent::All) };
+    let after = || Instructions::new(code.bytes, pc);
+    let end = after().filter(|it| it.targets().any(|target| (load.into()..=pc.into()).contains(&target))).last();
+    let extent = match end.map(|last| last.next_pc()) {
+        _ if name.starts_with(b"forEach") => Extent::All,
+        None if takers.next().is_none() && !code.calls().any(|it| program.signature(it.1).name == b"stream") => {
+            Extent::First
+        }
+        Some(end) => {
+            let leaves = |it: Instruction<'_>| {
+                it.opcode.flow() == Flow::Return
+                    || it.opcode.flow() == Flow::Jump && it.targets().any(|to| to >= end.into())
+            };
+            if after().take_while(|it| it.pc < end).any(leaves) { Extent::Search } else { Extent::All }
+        }
+        None => Extent::All,
+    };
+    (pc, extent)
+}
+
+/// What iterating over all of a service's providers does.
 pub(crate) fn provider_acts(program: &Program<'_>, realm: usize, service: &Arc<Class>) -> Vec<Act> {
+    providers(program, realm, service).concat()
+}
+
+/// What making each provider does.
+fn providers(program: &Program<'_>, realm: usize, service: &Arc<Class>) -> Vec<Vec<Act>> {
     let providers = match program.application.service_providers(realm, service.name()) {
         Ok(providers) => providers,
-        Err(failure) => return vec![Act::Fail(failure.into())],
+        Err(failure) => return vec![vec![Act::Fail(failure.into())]],
     };
-    let acts = providers.into_iter().flat_map(|(name, source)| {
+    let acts = providers.into_iter().map(|(name, source)| {
         provider(program, realm, service, &name).unwrap_or_else(|(problem, missing)| {
             let help = format!("correct what {} declares for the service {service}", source.label());
             vec![Act::Fail(Failure::Provider(Arc::new(BadProvider {

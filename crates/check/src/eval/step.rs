@@ -263,6 +263,7 @@ impl Run<'_, '_> {
             (Opcode::Anewarray | Opcode::Multianewarray, _) => Shape::Object.into(),
             _ => {
                 self.mention_literal(class());
+                self.supply_literal(id);
                 Shape::Class(id).into()
             }
         })

@@ -1,11 +1,11 @@
 //! Statics that are read while their class is being initialized, before the initializer has set them.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use tenon_classfile::{Flow, Opcode, Pc, text};
 use tenon_link::{ClassId, Field, Phase};
 
 use super::{Hazards, is_certain};
-use crate::body::Link;
+
 use crate::program::{FieldId, MethodId, Place};
 use crate::reach::{NodeId, Subject};
 
@@ -32,12 +32,11 @@ impl Hazards<'_> {
         let mut set_at = HashMap::new();
         let code = body.code(initializer.index)?;
         for instruction in code.instructions().matching(|it| it == Opcode::Putstatic).filter(|it| !it.wide) {
-            let Some(Link::Field(field)) = code.link(&instruction) else { return None };
-            set_at.entry(field.id).or_insert(instruction.pc);
+            set_at.entry(code.field(&instruction)?).or_insert(instruction.pc);
         }
         let last = set_at.values().copied().max()?;
 
-        let mut found = Vec::new();
+        let (mut found, mut readers) = (Vec::new(), HashSet::new());
         let edges = self.reach.nodes[start.index()].edges.iter().filter(|edge| edge.pc < last && is_certain(edge));
         let mut followed = Vec::new();
         for edge in edges.filter(|edge| edge.to != node).take(super::MAX_FOLLOWED) {
@@ -50,7 +49,12 @@ impl Hazards<'_> {
                 let Subject::Method(method) = self.reach.nodes[visit.0.index()].subject else { continue };
                 for (pc, field) in reads.entry(method).or_insert_with(|| self.reads(method)).iter() {
                     let is_early = field.class == class && set_at.get(field).is_some_and(|&set| edge.pc < set);
-                    if is_early && body.writers(field.index).count() == 1 && set_at.remove(field).is_some() {
+                    // The statics that one method reads too early have one cause.
+                    if is_early
+                        && body.writers(field.index).count() == 1
+                        && set_at.remove(field).is_some()
+                        && readers.insert(method)
+                    {
                         let ends = [Place { method: initializer, pc: edge.pc }, Place { method, pc: *pc }];
                         found.push((*field, [&ends[..1], &self.places(&visits, at), &ends[1..]].concat()));
                     }
@@ -70,9 +74,7 @@ impl Hazards<'_> {
         };
         let straight = code.instructions().take_while(|instruction| instruction.opcode.flow() == Flow::Next);
         let reads = straight.filter(|it| it.opcode == Opcode::Getstatic && !is_test(it.next_pc()));
-        reads
-            .filter_map(|it| if let Link::Field(field) = code.link(&it)? { Some((it.pc, field.id)) } else { None })
-            .collect()
+        reads.filter_map(|it| Some((it.pc, code.field(&it)?))).collect()
     }
 
     fn early_read(&mut self, field: &Field, places: &[Place]) -> Finding {

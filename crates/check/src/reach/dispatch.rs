@@ -14,9 +14,10 @@ use crate::program::{MethodId, Place, is_jdk};
 /// What has been seen of one class or interface.
 #[derive(Default)]
 pub(super) struct Type {
-    /// The instantiated classes that are subtypes of it.
-    instances: Vec<ClassId>,
-    lambdas: Vec<Rc<Lambda>>,
+    /// The instantiated classes that are subtypes of it, each with its node.
+    instances: Vec<(ClassId, NodeId)>,
+    /// Each with the instruction that makes it.
+    lambdas: Vec<(Rc<Lambda>, (NodeId, Pc))>,
     /// The virtual calls that name it.
     calls: Vec<(NodeId, Method)>,
     /// If it is the JDK's, the methods that the JDK may call on a subtype.
@@ -35,18 +36,30 @@ impl Search<'_> {
         let seen = self.types.at(named);
         seen.calls.push((node, method.clone()));
         let (instances, lambdas) = (std::mem::take(&mut seen.instances), seen.lambdas.clone());
-        instances.iter().for_each(|&class| self.select(node, self.program.class(class), &method));
+        for &(class, instance) in &instances {
+            self.receiving((instance, 0), |search| search.select(node, search.program.class(class), &method));
+        }
         self.types.at(named).instances = instances;
-        lambdas.iter().for_each(|lambda| self.select_in_lambda(node, lambda, &method));
+        for (lambda, maker) in &lambdas {
+            self.receiving(*maker, |search| search.select_in_lambda(node, lambda, &method));
+        }
+    }
+
+    /// Lets virtual calls have one more receiver, and notes its maker for all that this reaches first.
+    #[inline]
+    fn receiving(&mut self, maker: (NodeId, Pc), select: impl FnOnce(&mut Self)) {
+        let known = self.reach.origins.len();
+        select(self);
+        self.reach.origins[known..].iter_mut().for_each(|origin| origin.maker = Some(maker));
     }
 
     pub(super) fn visit_instance(&mut self, node: NodeId, class: ClassId) {
         let class = self.program.class(class);
         for supertype in class.lineage().chain(class.all_interfaces()) {
             let seen = self.type_of(supertype);
-            seen.instances.push(class.id());
+            seen.instances.push((class.id(), node));
             let calls = std::mem::take(&mut seen.calls);
-            calls.iter().for_each(|(call, method)| self.select(*call, class, method));
+            self.receiving((node, 0), |search| calls.iter().for_each(|(call, it)| search.select(*call, class, it)));
             self.type_of(supertype).calls = calls;
             if is_jdk(supertype) {
                 self.call_back(node, class, supertype);
@@ -130,9 +143,11 @@ impl Search<'_> {
         let supertypes = || interface.lineage().chain(interface.all_interfaces());
         for supertype in supertypes() {
             let seen = self.type_of(supertype);
-            seen.lambdas.push(lambda.clone());
+            seen.lambdas.push((lambda.clone(), (from, pc)));
             let calls = std::mem::take(&mut seen.calls);
-            calls.iter().for_each(|(call, method)| self.select_in_lambda(*call, lambda, method));
+            self.receiving((from, pc), |search| {
+                calls.iter().for_each(|(call, it)| search.select_in_lambda(*call, lambda, it))
+            });
             self.type_of(supertype).calls = calls;
         }
         if supertypes().any(|it| is_jdk(it) && it.abstract_methods().any(|method| method.name() == lambda.name())) {

@@ -5,7 +5,7 @@ use tenon_classfile::Pc;
 use tenon_link::ClassId;
 
 use crate::eval::{Level, Manner, Through};
-use crate::program::MethodId;
+use crate::program::{MethodId, Place};
 use crate::table::{ByClass, ByMember};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +46,11 @@ pub(crate) struct Edge {
 }
 
 impl Edge {
+    /// The frames of [`Self::through`], from the innermost.
+    pub(crate) fn frames_back(&self) -> impl Iterator<Item = Place> {
+        self.through.iter().flat_map(|places| places.iter().rev().copied())
+    }
+
     /// Whether it is taken whenever the node that it leaves runs.
     pub(crate) fn is_always_taken(&self) -> bool {
         self.level == Level::Firm && !self.manner.intersects(Manner::CONDITIONAL | Manner::PROBED)
@@ -69,6 +74,16 @@ impl Node {
     pub(crate) fn always_takes(&self, edge: &Edge) -> bool {
         edge.is_always_taken() && (self.edges.len() == 1 || !matches!(self.subject, Subject::Dispatch(..)))
     }
+}
+
+/// How the search first came to a node. Both nodes here are older than it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    pub(crate) from: NodeId,
+    pub(crate) pc: Pc,
+    pub(crate) is_conditional: bool,
+    /// If that is a virtual call, what gave it the receiver: an instance, or the instruction that makes a lambda.
+    pub(crate) maker: Option<(NodeId, Pc)>,
 }
 
 /// Finds the node of a subject. [`NodeId::ROOT`] stands for none.

@@ -3,6 +3,7 @@
 //! The search runs once for each [`Level`], surest first, so everything has the best level at which it can be reached.
 //! A method's arguments are the join of what its callers pass, and it is evaluated again when they widen.
 
+mod case;
 mod dispatch;
 mod graph;
 mod guess;
@@ -10,12 +11,13 @@ mod guess;
 use std::collections::VecDeque;
 
 use foldhash::fast::RandomState;
-pub(crate) use graph::{Edge, Node, NodeId, Subject};
+pub(crate) use graph::{Edge, Node, NodeId, Origin, Subject};
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 use tenon_classfile::{Pc, Signature};
 use tenon_link::ClassId;
 
+use crate::cause::{CauseId, Causes};
 use crate::eval::{Act, Action, Arguments, Basis, Evaluator, Evidence, Level, Manner, Through, Value, trimmed};
 use crate::failure::Failure;
 use crate::program::{MethodId, Place, Program};
@@ -33,9 +35,11 @@ pub(crate) struct Reach {
     pub(crate) nodes: Vec<Node>,
     /// For each node. It is kept apart from them, so that it stays in the cache.
     pub(crate) is_method: Vec<bool>,
+    /// For each node.
+    pub(crate) origins: Vec<Origin>,
     index: graph::Index,
     /// By where they occur, and their root cause.
-    pub(crate) failures: IndexMap<(NodeId, Pc, String), Failure, RandomState>,
+    pub(crate) failures: IndexMap<(NodeId, Pc, CauseId), Failure, RandomState>,
     /// The reflection that could not be followed.
     pub(crate) unfollowed: HashSet<Place>,
     pub(crate) evidence: Evidence,
@@ -76,6 +80,8 @@ struct Search<'p> {
     types: ByClass<dispatch::Type>,
     /// The classes that reflection has been supposed to use.
     guessed: HashSet<ClassId>,
+    cases: case::Cases,
+    causes: Causes,
 }
 
 /// Searches from the entry points, which are the actions of the root.
@@ -90,17 +96,24 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reac
         deferred: entries.into_iter().map(|action| (NodeId::ROOT, action)).collect(),
         types: ByClass::default(),
         guessed: HashSet::new(),
+        cases: case::Cases::default(),
+        causes: Causes::default(),
     };
     // Room that is never touched costs nothing, while growing copies all into fresh pages.
     search.reach.nodes.reserve(NODES_PER_CLASS * program.application.class_count());
-    search.node(Subject::Root);
+    search.node(Origin::default(), Subject::Root);
     for level in [Level::Firm, Level::Optional, Level::Guess] {
         search.level = level;
         for (from, action) in std::mem::take(&mut search.deferred) {
             search.perform(from, action);
         }
-        while let Some(node) = search.queue.pop_front() {
-            search.visit(node);
+        loop {
+            while let Some(node) = search.queue.pop_front() {
+                search.visit(node);
+            }
+            if !search.release_cases() {
+                break;
+            }
         }
     }
 
@@ -109,7 +122,7 @@ pub(crate) fn search<'p>(program: &'p Program<'p>, entries: Vec<Action>) -> Reac
 
 impl Search<'_> {
     /// The node of a subject, which is queued if it is new.
-    fn node(&mut self, subject: Subject) -> NodeId {
+    fn node(&mut self, origin: Origin, subject: Subject) -> NodeId {
         let id = self.reach.index.at(subject);
         if *id == NodeId::ROOT {
             *id = NodeId(self.reach.nodes.len() as u32);
@@ -121,6 +134,7 @@ impl Search<'_> {
                 has_handlers: false,
             });
             self.reach.is_method.push(matches!(subject, Subject::Method(_)));
+            self.reach.origins.push(origin);
             self.callers.push(None);
             self.queue.push_back(*id);
         }
@@ -147,8 +161,9 @@ impl Search<'_> {
         self.reach.nodes[node.index()].has_guard |= evaluation.has_guard;
         self.reach.nodes[node.index()].has_handlers = evaluation.has_handlers;
         self.reach.nodes[node.index()].edges.reserve_exact(evaluation.actions.len());
-        for action in evaluation.actions {
-            self.perform(node, action);
+        match evaluation.tests_constants {
+            true => self.perform_cases(node, method, evaluation.actions),
+            false => evaluation.actions.into_iter().for_each(|action| self.perform(node, action)),
         }
         // An edge that an earlier evaluation found keeps its level, but is no surer than it is now.
         let edges = &mut self.reach.nodes[node.index()].edges;
@@ -184,7 +199,9 @@ impl Search<'_> {
     fn perform(&mut self, from: NodeId, mut action: Action) {
         action.level = action.level.max(match action.act {
             // An object made under a probe outlives the guard.
-            Act::Instantiate(_) | Act::Lambda(_) if action.manner.contains(Manner::PROBED) => Level::Guess,
+            Act::Instantiate(_) | Act::Lambda(_) | Act::Supply(..) if action.manner.contains(Manner::PROBED) => {
+                Level::Guess
+            }
             _ => Level::Firm,
         });
         if action.level > self.level {
@@ -192,20 +209,22 @@ impl Search<'_> {
         }
         let Action { act, pc, manner, through, .. } = action;
 
+        let origin = Origin { from, pc, is_conditional: manner.contains(Manner::CONDITIONAL), maker: None };
         let is_foreign = |class| self.program.known(class).is_jdk;
         let to = match act {
             Act::Call(method, _) if is_foreign(method.class) => return,
             Act::Initialize(class) | Act::Instantiate(class) if is_foreign(class) => return,
-            Act::Call(method, arguments) => self.call(method, arguments),
-            Act::Dispatch(named, method) => self.node(Subject::Dispatch(named, method)),
-            Act::Initialize(class) => self.node(Subject::Initialization(class)),
-            Act::Instantiate(class) => self.node(Subject::Instance(class)),
+            Act::Call(method, arguments) => self.call(origin, method, arguments),
+            Act::Dispatch(named, method) => self.node(origin, Subject::Dispatch(named, method)),
+            Act::Initialize(class) => self.node(origin, Subject::Initialization(class)),
+            Act::Instantiate(class) => self.node(origin, Subject::Instance(class)),
             Act::Lambda(lambda) => return self.create_lambda(from, pc, manner, &lambda),
             Act::Fail(failure) => {
-                let (number, _) = self.reach.failures.insert_full((from, pc, failure.cause()), failure);
-                self.node(Subject::Failure(number as u32))
+                let (number, _) = self.reach.failures.insert_full((from, pc, self.causes.id(&failure)), failure);
+                self.node(origin, Subject::Failure(number as u32))
             }
             Act::Mention(class) => return self.guess(from, pc, class),
+            Act::Supply(class, constant) => return self.cases.supply(class, constant),
             Act::Unfollowed => {
                 if let (Subject::Method(method), true) =
                     (self.reach.nodes[from.index()].subject, self.level < Level::Guess)
@@ -219,9 +238,9 @@ impl Search<'_> {
     }
 
     /// Reaches a method with some arguments.
-    fn call(&mut self, method: MethodId, arguments: Arguments) -> NodeId {
+    fn call(&mut self, origin: Origin, method: MethodId, arguments: Arguments) -> NodeId {
         let count = self.reach.nodes.len();
-        let node = self.node(Subject::Method(method));
+        let node = self.node(origin, Subject::Method(method));
         let known = &mut self.callers[node.index()];
         if node.index() == count && !arguments.is_empty() {
             *known = Some(Box::new(Caller { arguments, widenings: 0, is_queued: true }));

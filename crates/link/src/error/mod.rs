@@ -73,7 +73,13 @@ pub struct LinkError(Arc<Node>);
 
 enum Node {
     Root(Fault),
-    Step { need: Need, inner: LinkError, steps: usize },
+    /// `root` is the innermost error, so that a long chain need not be walked for it.
+    Step {
+        need: Need,
+        inner: LinkError,
+        root: LinkError,
+        steps: usize,
+    },
 }
 
 impl LinkError {
@@ -91,12 +97,9 @@ impl LinkError {
 
     /// The root cause.
     pub fn fault(&self) -> &Fault {
-        let mut error = self;
-        loop {
-            match &*error.0 {
-                Node::Root(fault) => return fault,
-                Node::Step { inner, .. } => error = inner,
-            }
+        match &*self.0 {
+            Node::Root(fault) => fault,
+            Node::Step { root, .. } => root.fault(),
         }
     }
 
@@ -120,11 +123,16 @@ impl LinkError {
         match self.steps() + 1 {
             // Past the limit the depth is the fault, whatever lies at the bottom and in whichever order classes were loaded.
             steps if steps > MAX_HIERARCHY_DEPTH && matches!(need, Need::Supertype { .. }) => {
-                Self(Arc::new(Node::Step { need, inner: Fault::TooDeep.into(), steps: MAX_HIERARCHY_DEPTH }))
+                Self::from(Fault::TooDeep).within(need, MAX_HIERARCHY_DEPTH)
             }
             steps if steps > MAX_HIERARCHY_DEPTH => self,
-            steps => Self(Arc::new(Node::Step { need, inner: self, steps })),
+            steps => self.within(need, steps),
         }
+    }
+
+    fn within(self, need: Need, steps: usize) -> Self {
+        let root = if let Node::Step { root, .. } = &*self.0 { root.clone() } else { self.clone() };
+        Self(Arc::new(Node::Step { need, inner: self, root, steps }))
     }
 
     /// Whether loading the class would fail in the same way whatever had led to it, so that a host may remember this.
