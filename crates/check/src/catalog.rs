@@ -43,6 +43,11 @@ impl<'a> Catalog<'a> {
         ends.map(|end| &class[..end]).find(is_empty).filter(|_| self.is_absent_library(class))
     }
 
+    /// Whether a missing class's package would lie right below one that is there, as it does in another version of that jar.
+    pub(crate) fn may_have_moved(&self, class: &[u8]) -> bool {
+        self.absent_root(class).is_some_and(|root| root != library_of(class) && self.owner(package_of(root)).is_some())
+    }
+
     /// The first jar or folder with a class in a package.
     pub(crate) fn owner(&self, package: &[u8]) -> Option<&'a Arc<Source>> {
         self.packages().get(package).map(|&entry| self.application.locate(entry).0)
@@ -50,13 +55,20 @@ impl<'a> Catalog<'a> {
 
     /// Whether a missing class belongs to a library that is not there at all, rather than there in another version.
     pub(crate) fn is_absent_library(&self, class: &[u8]) -> bool {
-        self.owner(package_of(class)).is_none() && self.application.jdk_module_of(package_of(class)).is_none()
+        let package = package_of(class);
+        // JSR 250 and JSR 305 share this package, and neither is a version of the other.
+        (package == b"javax/annotation" || self.owner(package).is_none())
+            && self.application.jdk_module_of(package).is_none()
+    }
+
+    /// The jar of a Maven artifact.
+    pub(crate) fn jar_of(&self, artifact: &str) -> Option<&'a Arc<Source>> {
+        self.application.sources().find(|source| is_jar_of(source, artifact))
     }
 
     /// Whether the jar of a Maven artifact is there, and has nothing of a library.
     pub(crate) fn has_other_artifact(&self, artifact: &str, library: &[u8]) -> bool {
-        let jar = self.application.sources().find(|source| is_jar_of(source, artifact));
-        jar.is_some_and(|jar| !jar.entries().any(|(_, name)| name.starts_with(library)))
+        self.jar_of(artifact).is_some_and(|jar| !jar.entries().any(|(_, name)| name.starts_with(library)))
     }
 
     /// Every copy of a class in any loader, in search order within each.

@@ -22,7 +22,7 @@ use crate::reach::{Node, NodeId, Reach, Subject};
 use crate::severity::{GUARDED, Grade, Grader, Way};
 use crate::site::{self, Sites};
 use crate::sweep::Flaws;
-use crate::unset::is_behind_unset_field;
+use crate::unset::Dormancy;
 use crate::{Finding, Reason, Severity, Site};
 
 /// A root cause, as its gravest site shows it.
@@ -40,6 +40,7 @@ struct Collector<'a> {
     reach: &'a Reach,
     grader: Grader<'a>,
     sites: Sites<'a>,
+    dormancy: Dormancy,
     names: Causes,
     causes: IndexMap<CauseId, Cause, RandomState>,
     /// The reached classes that fail to verify for want of a library.
@@ -61,6 +62,7 @@ pub(crate) fn findings<'a>(
         reach,
         grader,
         sites,
+        dormancy: Dormancy::default(),
         names: Causes::default(),
         causes,
         unlinkable: HashMap::new(),
@@ -121,14 +123,23 @@ impl<'a> Collector<'a> {
             if grade.0 != Severity::Note && self.is_translated(failure, &places) {
                 grade = GUARDED;
             }
-            let is_dormant = |&place: &Place| is_behind_unset_field(self.program, reach, place);
-            if grade.0 == Severity::Error && places.first().is_some_and(is_dormant) {
-                grade = (Severity::Warning, Reason::Conditional);
-            }
+            let mut is_dormant = |&place: &Place| self.dormancy.is_dormant(self.program, reach, place);
+            grade = match grade {
+                (Severity::Error, _) if places.first().is_some_and(&mut is_dormant) => {
+                    (Severity::Warning, Reason::Conditional)
+                }
+                (Severity::Warning, reason @ Reason::OptionalDependency) if places.iter().any(is_dormant) => {
+                    (Severity::Note, reason)
+                }
+                _ => grade,
+            };
             if let Some((class, library)) = unlinkable(failure).filter(|_| grade.0 == Severity::Error) {
                 self.unlinkable.insert((class, library.to_vec()), grade);
             }
-            let site = places.first().map(|&place| self.site(place));
+            let site = places
+                .first()
+                .map(|&place| self.site(place))
+                .or_else(|| Some(site::whole(self.program.application, listed(failure)?)));
             self.add(failure, user, grade, site);
             let best = shortest.entry(self.names.id(failure)).or_insert((grade, usize::MAX, *hit));
             if (grade, places.len()) < (best.0, best.1) {
@@ -285,6 +296,12 @@ fn unlinkable(failure: &Failure) -> Option<(ClassId, &[u8])> {
         .needs()
         .find_map(|need| if let Need::Verification { method, .. } = need { Some(method.class.id()) } else { None });
     Some((class?, library_of(failure.missing_class()?)))
+}
+
+/// The class whose members cannot be listed, if that is what a failure is.
+fn listed(failure: &Failure) -> Option<ClassEntry> {
+    let Failure::Link(error) = failure else { return None };
+    if let Need::Listing(class) = error.needs().next()? { ClassEntry::of(class) } else { None }
 }
 
 fn unimplemented(class: &Arc<Class>, method: &Method) -> Option<Failure> {

@@ -37,6 +37,8 @@ struct Metadata {
     /// OSGi's `Import-Package`: each package, and whether it is optional.
     imports: HashMap<String, bool>,
     dependencies: Vec<Dependency>,
+    /// The classes that may be missing, or may refer to what is, by its rules for ProGuard and R8.
+    excused: Vec<String>,
     /// The answer for each package asked about.
     stances: HashMap<String, (Stance, Option<String>)>,
 }
@@ -46,6 +48,20 @@ struct Metadata {
 pub(crate) struct Declarations(HashMap<usize, Metadata>);
 
 impl Declarations {
+    /// How a jar treats a class that its class `user` misses.
+    pub(crate) fn stance_in(
+        &mut self,
+        catalog: &Catalog<'_>,
+        source: &Arc<Source>,
+        user: Option<&[u8]>,
+        class: &[u8],
+    ) -> Stance {
+        let (stance, _) = self.stance(catalog, source, class);
+        let is_named = |pattern: &String| user.into_iter().chain([class]).any(|it| is_match(pattern, &dotted(it)));
+        let is_excused = || self.0[&Arc::as_ptr(source).addr()].excused.iter().any(is_named);
+        if stance == Stance::Silent && is_excused() { Stance::Optional } else { stance }
+    }
+
     /// How a jar treats the library that has a missing class, and what it calls that library.
     pub(crate) fn stance(
         &mut self,
@@ -68,7 +84,10 @@ impl Declarations {
         let alike: Vec<_> = scored
             .filter(|(score, it)| *score > 0 && (it.is_optional || !is_add_on(&it.name, &package)) && !is_elsewhere(it))
             .collect();
-        let closest = |it: &&(i32, &Dependency)| (it.0, it.1.is_optional);
+        // Of two that are about as alike, the one whose jar is not there is the one that is missing.
+        let is_there =
+            |it: &Dependency| it.name.split_once(':').is_some_and(|(_, artifact)| catalog.jar_of(artifact).is_some());
+        let closest = |it: &&(i32, &Dependency)| (it.0 - 4 * i32::from(is_there(it.1)), it.1.is_optional);
         let named = alike.iter().max_by_key(closest).map(|it| it.1);
         let in_pom = alike.iter().filter(|it| it.1.name.contains(':')).max_by_key(closest).map(|it| it.1);
         let (stance, named) = match (metadata.imports.get(&package), named) {
@@ -83,6 +102,18 @@ impl Declarations {
         };
         metadata.stances.entry(package).or_insert((stance, named.map(|it| it.name.clone()))).clone()
     }
+}
+
+/// Whether a class has the name in a rule, which may end in wildcards.
+fn is_match(pattern: &str, class: &str) -> bool {
+    let stem = pattern.trim_end_matches('*');
+    class.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || stem.len() < pattern.len())
+}
+
+/// The names after each `-dontwarn`.
+fn excused_classes(rules: &str) -> Vec<String> {
+    let names = rules.lines().filter_map(|line| line.split('#').next()?.trim().strip_prefix("-dontwarn "));
+    names.flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect()
 }
 
 /// Each POM in a jar, with its artifact.
@@ -132,7 +163,15 @@ impl Metadata {
         }
         dependencies.extend(module_dependencies(source));
         let header = source.manifest().and_then(|manifest| manifest.get("Import-Package"));
-        Self { imports: header.map(imported_packages).unwrap_or_default(), dependencies, stances: HashMap::new() }
+        let rules =
+            source.entries().filter(|(_, name)| name.starts_with(b"META-INF/proguard/")).filter_map(|(id, _)| read(id));
+        let excused = rules.flat_map(|rules| excused_classes(&String::from_utf8_lossy(&rules))).collect();
+        Self {
+            excused,
+            imports: header.map(imported_packages).unwrap_or_default(),
+            dependencies,
+            stances: HashMap::new(),
+        }
     }
 }
 

@@ -29,6 +29,7 @@ impl Chain {
                 chain.add_first_way(reach, step.node);
                 break;
             }
+
             chain.places.extend(edge.frames_back());
             chain.add(reach.place(from, edge.pc), edge.manner.contains(Manner::CONDITIONAL));
         }
@@ -53,6 +54,7 @@ impl Chain {
             let origin = reach.origins[node.index()];
             let maker = origin.maker.filter(|_| is_wide(reach, origin.from));
             let (from, pc) = maker.unwrap_or((origin.from, origin.pc));
+
             let place = reach.place(from, pc);
             is_only_made |= maker.is_some();
             self.add(place, is_only_made || origin.is_conditional);

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use tenon_classfile::package_of;
-use tenon_link::{Fault, Selection};
+use tenon_link::{Class, Fault, Selection};
 
 use crate::catalog::{Catalog, library_of};
 use crate::dependency::{Declarations, Stance};
@@ -63,6 +63,8 @@ pub(crate) struct Grader<'a> {
     pub(crate) declarations: Declarations,
     /// The libraries that some reachable code looks for by name.
     probed: HashSet<Vec<u8>>,
+    /// For each library, the classes that look for it by name.
+    seekers: HashMap<&'a [u8], Vec<&'a Arc<Class>>>,
     reliances: Reliances,
     reach: &'a Reach,
     pub(crate) survivals: Survivals,
@@ -83,11 +85,16 @@ impl<'a> Grader<'a> {
         let by_name = reach.failures.values().filter(|failure| matches!(failure, Failure::NotFoundByName(..)));
         let sought = by_name
             .filter_map(Failure::missing_class)
-            .chain(reach.evidence.sought.iter().chain(tested).map(Vec::as_slice));
+            .chain(reach.evidence.sought.iter().map(|it| &it.0).chain(tested).map(Vec::as_slice));
 
+        let mut seekers = HashMap::<_, Vec<_>>::new();
+        for (missing, class) in &reach.evidence.sought {
+            seekers.entry(library_of(missing)).or_default().push(program.class(*class));
+        }
         Self {
             program,
             catalog,
+            seekers,
             declarations: Declarations::default(),
             survivals,
             reliances: Reliances::measure(program, catalog, reach, flaws),
@@ -96,6 +103,20 @@ impl<'a> Grader<'a> {
             probed: sought.map(|class| library_of(class).to_vec()).collect(),
             has_unfollowed_reflection: !reach.unfollowed.is_empty(),
         }
+    }
+
+    fn seekers(&self, missing: &[u8]) -> impl Iterator<Item = &'a Arc<Class>> {
+        self.seekers.get(library_of(missing)).into_iter().flatten().copied()
+    }
+
+    /// Whether a library's class at a site, or one nested with it, looks for what is missing by name.
+    fn is_aware(&self, failure: &Failure, at_site: Option<Referrer<'_>>) -> bool {
+        let outermost = |name: &'_ [u8]| name.split(|&it| it == b'$').next().map(<[u8]>::to_vec);
+        let Some((missing, Referrer { source, class: Some(user) })) = failure.missing_class().zip(at_site) else {
+            return false;
+        };
+        !self.program.is_own_code(source, user)
+            && self.seekers(missing).any(|it| outermost(it.name()) == outermost(user))
     }
 
     fn nature(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>) -> Nature {
@@ -110,7 +131,7 @@ impl<'a> Grader<'a> {
             let Some(Referrer { source, class: user }) = Referrer::of(self.catalog, failure, at_site) else {
                 return Nature::Absence(Stance::Required);
             };
-            let (stance, _) = self.declarations.stance(self.catalog, source, class);
+            let stance = self.declarations.stance_in(self.catalog, source, user, class);
             let (reliance, is_own) =
                 (self.reliances.of(source, class), self.program.is_own_code(source, user.unwrap_or_default()));
             return Nature::Absence(match stance {
@@ -119,7 +140,14 @@ impl<'a> Grader<'a> {
                 Stance::Silent if !is_own && self.probed.contains(library_of(class)) => Stance::Optional,
                 Stance::Silent if !is_own && reliance == Reliance::Marginal => return Nature::Marginal,
                 // Import-Package is generated, and often says too much.
-                Stance::Imported if self.sought_packages.contains(package_of(class)) => Stance::Optional,
+                Stance::Imported
+                    if self.sought_packages.contains(package_of(class))
+                        || self
+                            .seekers(class)
+                            .any(|it| application.source_of(it).is_some_and(|it| Arc::ptr_eq(it, source))) =>
+                {
+                    Stance::Optional
+                }
                 stance => stance,
             });
         }
@@ -159,6 +187,21 @@ impl<'a> Grader<'a> {
             .is_some_and(|(provider, referrer)| Arc::ptr_eq(provider, referrer.source) && !is_merged(provider))
     }
 
+    /// Whether a failure lies in a feature of a library that so many conditions hide that it is most likely not used.
+    fn is_remote(&self, failure: &Failure, at_site: Option<Referrer<'_>>, nature: Nature, conditions: usize) -> bool {
+        let is_own = |it: Referrer<'_>| self.program.is_own_code(it.source, it.class.unwrap_or_default());
+        let limit = if nature == Nature::Absence(Stance::Required) { REMOTE_DECLARED } else { REMOTE_UNDECLARED };
+        if conditions < limit || Referrer::of(self.catalog, failure, at_site).is_some_and(is_own) {
+            return false;
+        }
+        // Jars that do not fit each other or the JDK's format are a fault wherever they meet.
+        match (nature, failure.missing_class()) {
+            (Nature::Conflict, _) => self.is_within_one_jar(failure, at_site),
+            (Nature::Platform, _) => !matches!(failure.fault(), Some(Fault::Format { .. })),
+            (_, missing) => !missing.is_some_and(|class| self.catalog.may_have_moved(class)),
+        }
+    }
+
     /// The grade of a failure at the end of a way from an entry point.
     pub(crate) fn reached(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>, hit: &Step, way: Way) -> Grade {
         use Severity::*;
@@ -181,17 +224,28 @@ impl<'a> Grader<'a> {
             return GUARDED;
         }
         let is_inspected = || failure.culprit().is_some_and(|it| self.reach.evidence.inspected.contains(&it.id()));
-        let is_own = Referrer::of(self.catalog, failure, at_site)
-            .is_some_and(|it| self.program.is_own_code(it.source, it.class.unwrap_or_default()));
-        let limit = if nature == Nature::Absence(Stance::Required) { REMOTE_DECLARED } else { REMOTE_UNDECLARED };
-        let is_remote = nature != Nature::Conflict && !is_own && way.remoteness >= limit;
+        let is_remote = self.is_remote(failure, at_site, nature, way.remoteness);
+        if std::env::var_os("TD").is_some() {
+            eprintln!(
+                "TD {} {nature:?} {:?} {:?} r{}  in {:?}",
+                failure.message(17),
+                hit.shield,
+                hit.level,
+                way.remoteness,
+                at_site.and_then(|it| it.class).map(String::from_utf8_lossy)
+            );
+        }
         match (nature, hit.shield, hit.level) {
             (Nature::Conflict, Shield::Probe(_), _) if !is_inspected() => (Warning, Reason::Conditional),
             (_, Shield::Probe(_), _) => GUARDED,
             (Nature::Absence(_) | Nature::Marginal | Nature::Platform, ..) if manner.contains(Manner::SECONDARY) => {
                 (Note, Reason::Unreachable)
             }
-            (Nature::Absence(Stance::Optional), ..) if way.is_unavailable => GUARDED,
+            (Nature::Absence(Stance::Optional), ..)
+                if way.is_unavailable || !way.is_asked_for && self.is_aware(failure, at_site) =>
+            {
+                GUARDED
+            }
             (Nature::Absence(Stance::Optional), _, Level::Firm) if !way.is_asked_for => {
                 (Warning, Reason::OptionalDependency)
             }

@@ -1,34 +1,65 @@
 //! Finds the code that waits for a setter which nothing calls: a feature that this application does not switch on.
 
-use tenon_classfile::{FieldFlags, Instruction, Opcode};
+use hashbrown::HashMap;
+use tenon_classfile::{FieldFlags, Opcode};
 
-use crate::body::{Code, arms};
-use crate::program::{MethodId, Place, Program};
+use tenon_link::Cause;
+
+use crate::body::{Code, Passable, arms};
+use crate::program::{FieldId, MethodId, Place, Program};
 use crate::reach::{Reach, Subject};
 
-/// Whether every way to an instruction needs an object in a private field, none of whose writers can run.
-pub(crate) fn is_behind_unset_field(program: &Program<'_>, reach: &Reach, place: Place) -> bool {
-    let Some(code) = program.code(place.method) else { return false };
-    let mut has_decided = false;
+/// For each method that has been asked about, its code that needs no unset field; `None` if it tests none.
+#[derive(Default)]
+pub(crate) struct Dormancy(HashMap<MethodId, Option<Passable>>);
+
+impl Dormancy {
+    /// Whether every way to an instruction needs a value in a private field that no code which can run sets.
+    pub(crate) fn is_dormant(&mut self, program: &Program<'_>, reach: &Reach, place: Place) -> bool {
+        let awake = self.0.entry(place.method).or_insert_with(|| awake(program, reach, program.code(place.method)?));
+        awake.as_ref().is_some_and(|awake| !awake.contains(place.pc))
+    }
+}
+
+fn awake(program: &Program<'_>, reach: &Reach, code: Code<'_>) -> Option<Passable> {
+    let mut is_unset = HashMap::new();
     let passable = code.passable(|block| {
         let [.., read, test] = block else { return None };
-        let is_null =
-            matches!(test.opcode, Opcode::Ifnull | Opcode::Ifnonnull) && reads_unset_field(program, reach, code, read);
-        has_decided |= is_null;
-        arms(test).filter(|_| is_null).map(|(_, not_null)| not_null)
+        let (_, if_set) = arms(test).filter(|_| !matches!(test.opcode, Opcode::IfAcmpeq | Opcode::IfAcmpne))?;
+        let field = code.field(read).filter(|_| matches!(read.opcode, Opcode::Getfield | Opcode::Getstatic))?;
+        is_unset.entry(field).or_insert_with(|| is_never_set(program, reach, code, field)).then_some(if_set)
     });
-    has_decided && !passable.contains(place.pc)
+    is_unset.values().any(|&it| it).then_some(passable)
 }
 
 /// A field with no writer at all is left out: reflection fills it.
-fn reads_unset_field(program: &Program<'_>, reach: &Reach, code: Code<'_>, instruction: &Instruction<'_>) -> bool {
-    let is_read = matches!(instruction.opcode, Opcode::Getfield | Opcode::Getstatic);
-    let Some(id) = code.field(instruction).filter(|_| is_read) else { return false };
+fn is_never_set(program: &Program<'_>, reach: &Reach, code: Code<'_>, id: FieldId) -> bool {
     let (class, field) = (id.class, program.field(id));
     let mut writers = code.body.writers(field.index).peekable();
     class == code.body.class.id()
         && field.flags().contains(FieldFlags::PRIVATE)
-        && !code.body.class.claims_nest()
         && writers.peek().is_some()
-        && writers.all(|index| reach.id(Subject::Method(MethodId { class, index })).is_none())
+        && writers.all(|index| !can_set(program, reach, MethodId { class, index }, id))
+        && !is_set_by_nestmate(program, reach, code, id)
+}
+
+/// Whether a method can run, and stores anything but null or zero in a field.
+fn can_set(program: &Program<'_>, reach: &Reach, writer: MethodId, field: FieldId) -> bool {
+    let Some(code) = program.code(writer).filter(|_| reach.id(Subject::Method(writer)).is_some()) else { return false };
+    let starts = code.blocks().starts;
+    code.instructions().zip(code.instructions().skip(1)).any(|(value, store)| {
+        let is_cleared =
+            matches!(value.opcode, Opcode::AconstNull | Opcode::Iconst0) && starts.binary_search(&store.pc).is_err();
+        matches!(store.opcode, Opcode::Putfield | Opcode::Putstatic) && code.field(&store) == Some(field) && !is_cleared
+    })
+}
+
+fn is_set_by_nestmate(program: &Program<'_>, reach: &Reach, code: Code<'_>, field: FieldId) -> bool {
+    let (linking, class) = (program.linking(), &code.body.class);
+    let Ok(host) = linking.nest_host(class) else { return true };
+    let members = host.nest_members().filter_map(|name| linking.load(host.loader(), name, Cause::Request).ok());
+    members.chain([host.clone()]).filter(|mate| mate != class).any(|mate| {
+        (0..mate.method_count())
+            .any(|index| can_set(program, reach, MethodId { class: program.id(&mate), index }, field))
+    })
 }

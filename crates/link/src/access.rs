@@ -81,6 +81,11 @@ impl Class {
         self.rare.as_ref().is_some_and(|rare| rare.nest_members.binary_search(&member.name).is_ok())
     }
 
+    /// The names in its `NestMembers` attribute.
+    pub fn nest_members(&self) -> impl Iterator<Item = &[u8]> {
+        self.rare.iter().flat_map(|rare| &rare.nest_members).map(|name| &**name)
+    }
+
     /// Whether it names a nest host or nest members, so that other classes may use its private members.
     pub fn claims_nest(&self) -> bool {
         self.rare.as_ref().is_some_and(|rare| rare.nest_host.is_some() || !rare.nest_members.is_empty())

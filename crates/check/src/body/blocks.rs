@@ -73,13 +73,13 @@ impl<'a> Code<'a> {
     }
 }
 
-/// Where a conditional branch goes if its references are the same, or its one reference is null; and where otherwise.
+/// Where a conditional branch goes if its references are the same, or its one operand is null or zero; and where otherwise.
 pub(crate) fn arms(branch: &Instruction<'_>) -> Option<(Pc, Pc)> {
     use tenon_classfile::Opcode::*;
     let (taken, next) = (branch.targets().next()? as Pc, branch.next_pc());
     match branch.opcode {
-        Ifnull | IfAcmpeq if taken != next => Some((taken, next)),
-        Ifnonnull | IfAcmpne if taken != next => Some((next, taken)),
+        Ifnull | Ifeq | IfAcmpeq if taken != next => Some((taken, next)),
+        Ifnonnull | Ifne | IfAcmpne if taken != next => Some((next, taken)),
         _ => None,
     }
 }

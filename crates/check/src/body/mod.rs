@@ -10,7 +10,7 @@ mod resolve;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use blocks::{Blocks, arms};
+pub(crate) use blocks::{Blocks, Passable, arms};
 pub(crate) use link::{Callee, Dynamic, Effect, FieldLink, Handle, Link, Returns, Traits};
 pub(crate) use proven::Proven;
 use tenon_classfile::{ClassFile, Instruction, Instructions, Opcode, Pc};

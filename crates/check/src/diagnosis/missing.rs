@@ -8,6 +8,8 @@ use crate::Diagnosis;
 use crate::catalog::{Catalog, library_of};
 use crate::dependency::{Declarations, Stance};
 
+const ANNOTATIONS: &str = "jakarta.annotation:jakarta.annotation-api:1.3.5";
+
 /// The packages that left the JDK in 11 (JEP 320) and 15 (JEP 372), and the artifacts that have them now.
 const LEFT_THE_JDK: &[(&str, &str)] = &[
     ("javax/xml/bind/", "jakarta.xml.bind:jakarta.xml.bind-api:2.3.3"),
@@ -15,13 +17,13 @@ const LEFT_THE_JDK: &[(&str, &str)] = &[
     ("javax/xml/soap/", "jakarta.xml.soap:jakarta.xml.soap-api:1.4.2"),
     ("javax/jws/", "jakarta.jws:jakarta.jws-api:2.1.0"),
     ("javax/activation/", "jakarta.activation:jakarta.activation-api:1.2.2"),
+    ("javax/annotation/Generated", ANNOTATIONS),
+    ("javax/annotation/PostConstruct", ANNOTATIONS),
+    ("javax/annotation/PreDestroy", ANNOTATIONS),
+    ("javax/annotation/Resource", ANNOTATIONS),
     ("org/omg/", "org.glassfish.corba:glassfish-corba-omgapi"),
     ("jdk/nashorn/", "org.openjdk.nashorn:nashorn-core"),
 ];
-
-/// The classes of Common Annotations. JSR 305's jar has others of the same package, and is no version of theirs.
-const COMMON_ANNOTATIONS: &[&str] =
-    &["Generated", "ManagedBean", "PostConstruct", "PreDestroy", "Priority", "Resource", "Resources"];
 
 pub(super) fn explain(
     catalog: &Catalog<'_>,
@@ -44,15 +46,9 @@ pub(super) fn explain(
             format!("put {jar} and {user} in the same loader, or {jar} in a parent of that of {user}"),
         );
     }
-    let is_common = class.strip_prefix("javax.annotation.").is_some_and(|it| COMMON_ANNOTATIONS.contains(&it));
-    if is_common && catalog.owner(b"jakarta/annotation").is_none() {
-        let help = "add jakarta.annotation:jakarta.annotation-api:1.3.5".into();
-        return Diagnosis {
-            library: Some(dotted(package)),
-            ..stated(format!("no jar has {class}, nor does the JDK"), help)
-        };
-    }
-    if let Some(owner) = catalog.owner(package).filter(|_| !is_common).map(|source| source.label()) {
+    if let Some(owner) =
+        catalog.owner(package).filter(|_| !catalog.is_absent_library(name)).map(|source| source.label())
+    {
         let fact = format!("the package {} comes from {owner}, which has no {class}", dotted(package));
         let help = match owner == user {
             true => format!("{owner} is incomplete: rebuild it, or add the jar that has the rest of the package"),
@@ -68,7 +64,10 @@ pub(super) fn explain(
     });
     let removed = LEFT_THE_JDK.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
     let declared = referrer.map(|referrer| declarations.stance(catalog, referrer.source, name));
-    let fact = format!("no jar has the package {}", dotted(package));
+    let fact = match catalog.owner(package) {
+        Some(_) => format!("no jar has {class}"),
+        None => format!("no jar has the package {}", dotted(package)),
+    };
     let diagnosis = match (renamed, removed, declared) {
         (Some((jar, other, namespace)), ..) => stated(
             format!("{fact}; {jar} has {other} instead"),

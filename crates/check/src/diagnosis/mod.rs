@@ -45,7 +45,8 @@ impl<'a> Referrer<'a> {
                 | Fault::Sealed { class, .. }
                 | Fault::SupertypeDenied { class, .. },
                 _,
-            ) => linked(class),
+            )
+            | (_, Some(Need::Listing(class))) => linked(class),
             (Fault::FinalOverridden { method, .. }, _) | (_, Some(Need::Verification { method, .. })) => {
                 linked(&method.class)
             }

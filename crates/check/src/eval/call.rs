@@ -20,6 +20,11 @@ const MAX_THROUGH: usize = 6;
 impl Run<'_, '_> {
     /// Evaluates a call. Gives its result, anything for `void`, or `None` if it does not return.
     pub(super) fn call(&mut self, opcode: Opcode, resolved: Callee, arguments: &[Value]) -> Option<Value> {
+        let result = self.select_and_call(opcode, resolved, arguments)?;
+        Some(self.through_holder(resolved, arguments, result))
+    }
+
+    fn select_and_call(&mut self, opcode: Opcode, resolved: Callee, arguments: &[Value]) -> Option<Value> {
         if opcode == Opcode::Invokestatic
             && !resolved.is(Traits::JDK)
             && !self.initialize(resolved.class, Manner::empty())
@@ -201,18 +206,12 @@ impl Run<'_, '_> {
                 }
             }
         }
+        if self.is_look_up(callee)
+            && let Some(outcome) = self.look_up(arguments, &summary)
+        {
+            return outcome;
+        }
         self.resume(&summary, manner.contains(Manner::WRAPPED))
-    }
-
-    /// Whether a call may be the one with which a static `isAvailable()` makes its probe on first use.
-    fn may_set_up_probe(&self, callee: Callee) -> bool {
-        let fits = match callee.effect.inputs {
-            0 => callee.class == self.method.class && callee.returns == Returns::Nothing,
-            // A privileged action.
-            1 => !callee.is(Traits::STATIC) && self.program.signature(callee.method()).name == b"run",
-            _ => false,
-        };
-        fits && self.program.method(self.method).is_static()
     }
 
     /// Where the application's own code sets a flag that a probe had decided, its choice holds.

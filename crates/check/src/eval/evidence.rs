@@ -10,8 +10,8 @@ use crate::program::MethodId;
 
 #[derive(Default)]
 pub(crate) struct Evidence {
-    /// The missing classes whose names the code has as strings.
-    pub(crate) sought: HashSet<Vec<u8>>,
+    /// The missing classes whose names the code has as strings, each with a class that has it.
+    pub(crate) sought: HashSet<(Vec<u8>, ClassId)>,
     /// The classes whose members reflection is asked about.
     pub(crate) inspected: HashSet<ClassId>,
     /// The classes whose objects answer a question with a probe's no, as `isAvailable` does.

@@ -155,6 +155,12 @@ impl<'r, 'p> Run<'r, 'p> {
         let mut actions = self.take_actions(Level::Firm);
         summary.reflected =
             actions.iter().filter(|action| action.manner.contains(Manner::REFLECTED)).cloned().collect();
+        // A caller that takes these over does not know which constant of an enum they wait for.
+        for action in
+            summary.reflected.iter_mut().filter(|it| self.tests_constants && it.manner.contains(Manner::CONDITIONAL))
+        {
+            action.level = action.level.max(Level::Optional);
+        }
 
         if !self.off_default.is_empty() {
             self.is_off_default = true;

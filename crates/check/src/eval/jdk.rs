@@ -55,8 +55,7 @@ impl Run<'_, '_> {
                 Some(empty)
             }
             (b"concurrent/atomic/AtomicBoolean", b"<init>", [_, Value { basis: Basis::Probe, .. }]) => {
-                let made = self.state.slots[self.locals..].last_mut().filter(|top| **top == arguments[0])?;
-                *made = made.based_on(Basis::Probe);
+                self.mark_new_object(arguments[0]);
                 Some(Value::UNKNOWN)
             }
             (
@@ -97,6 +96,7 @@ impl Run<'_, '_> {
                     }
                     "java.specification.version" | "java.vm.specification.version" => release.to_string(),
                     "java.version" if is_own => version.to_owned(),
+                    "java.vm.name" => "OpenJDK 64-Bit Server VM".into(),
                     "java.class.version" => format!("{}.0", release + 44),
                     // Set on every JVM, to something that is not known here.
                     key if ["java.", "os.", "sun.arch.", "sun.os."].iter().any(|prefix| key.starts_with(prefix)) => {
@@ -114,6 +114,7 @@ impl Run<'_, '_> {
                 };
                 probe(self.evaluator.constants.text(&value))
             }
+            (b"java/lang/System", b"getSecurityManager") => Some(Shape::Null.into()),
             (b"java/lang/Boolean", b"getBoolean") => Some(Value::new(Shape::Int(0), Basis::Setting)),
             _ => None,
         }

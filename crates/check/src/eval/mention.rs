@@ -46,7 +46,7 @@ impl Run<'_, '_> {
         if is_class_like(string) {
             let name = encode(&string.replace('.', "/")).into_owned();
             if self.program.application.realms().iter().all(|realm| realm.class_path.find_class(&name).is_none()) {
-                self.evaluator.evidence.sought.insert(name);
+                self.evaluator.evidence.sought.insert((name, self.method.class));
             }
         }
         // Clojure compiles a namespace to a class whose initializer defines it, and loads it by the namespace's name.

@@ -17,6 +17,7 @@ mod jdk;
 mod kept;
 mod mention;
 mod outcome;
+mod probe;
 mod reflection;
 mod service;
 mod step;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tenon_classfile::descriptor::{FieldType, MethodType, mentioned_classes};
 use tenon_classfile::{ClassFlags, FieldFlags, MethodFlags, Signature, encode};
-use tenon_link::{Cause, Class, LinkError, Loader, Method};
+use tenon_link::{Cause, Class, LinkError, Loader, Method, Need};
 
 use super::flow::Run;
 use super::{Act, Arguments, Basis, Manner, Shape, Throws, Value};
@@ -26,7 +26,13 @@ pub(crate) fn listing_failure(program: &Program<'_>, class: &Arc<Class>, listing
         return Some(error);
     }
     let file = program.body(program.id(class))?.file(program.linking())?;
-    let load = |name| program.linking().load(class.loader(), name, Cause::Resolution(class)).err();
+    let load = |name| {
+        program
+            .linking()
+            .load(class.loader(), name, Cause::Resolution(class))
+            .err()
+            .map(|it| it.needed_for(Need::Listing(class.clone())))
+    };
     match listing {
         Listing::Fields { public_only } => (file.fields().iter())
             .filter(|field| !public_only || field.flags.contains(FieldFlags::PUBLIC))
@@ -142,14 +148,14 @@ impl Run<'_, '_> {
         Some(value)
     }
 
-    fn undecided(&mut self, kind: Throws, value: Shape) -> Outcome {
+    pub(super) fn undecided(&mut self, kind: Throws, value: Shape) -> Outcome {
         self.note_probe();
         self.mark_undecided();
         self.may_throw(kind, true);
         Some(value.into())
     }
 
-    fn answer_no(&mut self, exception: &str) -> Outcome {
+    pub(super) fn answer_no(&mut self, exception: &str) -> Outcome {
         self.note_probe();
         self.program.jdk_class(exception).inspect(|class| self.throw(class));
         None
@@ -183,8 +189,10 @@ impl Run<'_, '_> {
             Err(error) if error.needs().next().is_some() || Failure::from(error.clone()).missing_class().is_none() => {
                 self.fail(error.into(), REFLECTED).then_some(Value::UNKNOWN)
             }
-            // Another loader may have it.
-            Err(_) if !is_sure => self.undecided(Throws::CLASS_NOT_FOUND, Shape::Object),
+            // Another loader may have it. A probe, though, asks on behalf of code that this loader links.
+            Err(_) if !is_sure && (name.basis == Basis::Setting || !self.recovers_from_absence()) => {
+                self.undecided(Throws::CLASS_NOT_FOUND, Shape::Object)
+            }
             Err(_) => {
                 self.act(Act::Fail(Failure::NotFoundByName(internal.into())), REFLECTED);
                 self.answer_no("java.lang.ClassNotFoundException")

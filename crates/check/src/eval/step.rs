@@ -208,7 +208,7 @@ impl Run<'_, '_> {
             }
             Link::Dynamic(_, position) => Some(self.use_dynamic(body.dynamic(position), &arguments)),
             Link::Unresolved { is_constructor, position, .. } => {
-                self.unresolved(opcode, is_constructor, body.unresolved[position as usize].error.clone())
+                self.unresolved(opcode, is_constructor, first, body.unresolved[position as usize].error.clone())
             }
         };
         if let (Some(value), Some(kind)) = (result, output) {
@@ -217,7 +217,7 @@ impl Run<'_, '_> {
         result.is_some()
     }
 
-    fn unresolved(&mut self, opcode: Opcode, is_constructor: bool, error: LinkError) -> Option<Value> {
+    fn unresolved(&mut self, opcode: Opcode, is_constructor: bool, operand: Value, error: LinkError) -> Option<Value> {
         use Opcode::*;
         let failure = Failure::Link(error);
         let needs_instance =
@@ -227,7 +227,8 @@ impl Run<'_, '_> {
         }
         if opcode == Checkcast {
             // Null passes, and there is no other value of a class that cannot be loaded.
-            self.act(Act::Fail(failure), Manner::SECONDARY);
+            let chance = if operand.shape.is_null() == Some(false) { Manner::empty() } else { Manner::CONDITIONAL };
+            self.act(Act::Fail(failure), Manner::SECONDARY | chance);
             self.may_throw(Throws::LINKAGE, false);
             return Some(Value::UNKNOWN);
         }

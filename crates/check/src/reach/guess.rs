@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tenon_classfile::annotation::{Annotation, ElementValue};
 use tenon_classfile::descriptor::FieldType;
-use tenon_classfile::{ClassFlags, MethodFlags, Pc, Tag};
+use tenon_classfile::{Attributes, ClassFile, ClassFlags, MethodFlags, Pc, Tag};
 use tenon_link::{Cause, Class, ClassId};
 
 use super::{NodeId, Search, Subject};
@@ -21,6 +21,9 @@ impl Search<'_> {
             return;
         }
         let class = self.program.class(id);
+        if !self.guessed.contains(&id) && self.is_switched_off(class) {
+            return;
+        }
         if let Err(error) = self.program.linking().link(class) {
             return self.perform_all(from, pc, GUESSED, &[Act::Fail(error.into())], None);
         }
@@ -55,23 +58,38 @@ impl Search<'_> {
         named.map(|it| Act::Call(self.program.method_id(&it), Arguments::new())).collect()
     }
 
+    /// Whether an annotation of a library's class names a class that is not there. Only a framework that reads the
+    /// annotation without loading that can use the class, and it does so to leave it out.
+    fn is_switched_off(&self, class: &Arc<Class>) -> bool {
+        let file = self.program.linking().file(class).filter(|_| !self.program.is_own_class(class.id()));
+        let is_missing = |name: &[u8]| self.program.linking().load(class.loader(), name, Cause::Request).is_err();
+        let mut named = file.iter().flat_map(|file| annotation_classes(file, [file.attributes()]));
+        named.any(|(name, is_value)| is_value && is_missing(name))
+    }
+
     /// The classes that annotations of a class and its methods name, or that annotations of those annotations do.
     fn annotation_values(&self, class: &Arc<Class>) -> Vec<Arc<Class>> {
         let Some(file) = self.program.linking().file(class) else {
             return Vec::new();
         };
-        let pool = file.pool();
         let tables = file.methods().iter().map(|method| file.method_attributes(method)).chain([file.attributes()]);
-        let mut descriptors = Vec::new();
-        for annotation in tables.flat_map(Annotation::visible) {
-            descriptors.push(annotation.descriptor);
-            let values = annotation.elements.iter().flat_map(|(_, value)| value.members());
-            descriptors.extend(
-                values.filter_map(|it| if let ElementValue::Class(descriptor) = it { Some(*descriptor) } else { None }),
-            );
-        }
-        let names = descriptors.into_iter().filter_map(|descriptor| FieldType(pool.utf8(descriptor)).class_name());
+        let names = annotation_classes(&file, tables).map(|(name, _)| name);
         let loaded = names.filter_map(|name| self.program.linking().load(class.loader(), name, Cause::Request).ok());
         loaded.filter(|it| !is_jdk(it) && !it.is_array() && !self.guessed.contains(&it.id())).collect()
     }
+}
+
+/// The classes in some annotations, and for each whether it is a value rather than the annotation's interface.
+fn annotation_classes<'f>(
+    file: &'f ClassFile,
+    tables: impl IntoIterator<Item = Attributes<'f>>,
+) -> impl Iterator<Item = (&'f [u8], bool)> {
+    let descriptors = tables.into_iter().flat_map(Annotation::visible).flat_map(|annotation| {
+        let values = annotation.elements.iter().flat_map(|(_, value)| value.members());
+        let values = values
+            .filter_map(|it| if let ElementValue::Class(descriptor) = it { Some((*descriptor, true)) } else { None });
+        [(annotation.descriptor, false)].into_iter().chain(values).collect::<Vec<_>>()
+    });
+    descriptors
+        .filter_map(|(descriptor, is_value)| Some((FieldType(file.pool().utf8(descriptor)).class_name()?, is_value)))
 }

@@ -38,6 +38,8 @@ pub enum Need {
     },
     /// Linking this class needed a supertype linked.
     LinkedSupertype(Arc<Class>),
+    /// Reflection on the members of this class needed the types in their signatures.
+    Listing(Arc<Class>),
     /// Verifying an instruction needed a class loaded.
     Verification {
         /// The method being verified.
@@ -55,6 +57,7 @@ impl fmt::Display for Need {
             }
             Self::Supertype { class, .. } => write!(f, "loading {} loads its interfaces", dotted(class)),
             Self::LinkedSupertype(class) => write!(f, "linking {class} links its supertypes"),
+            Self::Listing(class) => write!(f, "listing the members of {class} loads the types in their signatures"),
             Self::Verification { method, .. } => {
                 write!(
                     f,
@@ -118,8 +121,10 @@ impl LinkError {
         }
     }
 
+    /// The failure of a step that needed what has failed.
     #[cold]
-    pub(crate) fn needed_for(self, need: Need) -> Self {
+    #[must_use]
+    pub fn needed_for(self, need: Need) -> Self {
         match self.steps() + 1 {
             // Past the limit the depth is the fault, whatever lies at the bottom and in whichever order classes were loaded.
             steps if steps > MAX_HIERARCHY_DEPTH && matches!(need, Need::Supertype { .. }) => {
