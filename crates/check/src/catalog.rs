@@ -61,14 +61,10 @@ impl<'a> Catalog<'a> {
             && self.application.jdk_module_of(package).is_none()
     }
 
-    /// The jar of a Maven artifact.
-    pub(crate) fn jar_of(&self, artifact: &str) -> Option<&'a Arc<Source>> {
-        self.application.sources().find(|source| is_jar_of(source, artifact))
-    }
-
     /// Whether the jar of a Maven artifact is there, and has nothing of a library.
     pub(crate) fn has_other_artifact(&self, artifact: &str, library: &[u8]) -> bool {
-        self.jar_of(artifact).is_some_and(|jar| !jar.entries().any(|(_, name)| name.starts_with(library)))
+        let jar = self.application.sources().find(|source| is_jar_of(source, artifact));
+        jar.is_some_and(|jar| !jar.entries().any(|(_, name)| name.starts_with(library)))
     }
 
     /// Every copy of a class in any loader, in search order within each.

@@ -84,10 +84,7 @@ impl Declarations {
         let alike: Vec<_> = scored
             .filter(|(score, it)| *score > 0 && (it.is_optional || !is_add_on(&it.name, &package)) && !is_elsewhere(it))
             .collect();
-        // Of two that are about as alike, the one whose jar is not there is the one that is missing.
-        let is_there =
-            |it: &Dependency| it.name.split_once(':').is_some_and(|(_, artifact)| catalog.jar_of(artifact).is_some());
-        let closest = |it: &&(i32, &Dependency)| (it.0 - 4 * i32::from(is_there(it.1)), it.1.is_optional);
+        let closest = |it: &&(i32, &Dependency)| (it.0 + shared_root(&it.1.name, &package), it.1.is_optional);
         let named = alike.iter().max_by_key(closest).map(|it| it.1);
         let in_pom = alike.iter().filter(|it| it.1.name.contains(':')).max_by_key(closest).map(|it| it.1);
         let (stance, named) = match (metadata.imports.get(&package), named) {
@@ -145,6 +142,13 @@ fn is_add_on(dependency: &str, package: &str) -> bool {
 fn likeness(dependency: &str, package: &str) -> i32 {
     let in_package = words(package);
     words(dependency).iter().map(|word| if in_package.contains(word) { 8 } else { -1 }).sum()
+}
+
+/// A little for each part of a dependency's group, if a package lies under that.
+fn shared_root(dependency: &str, package: &str) -> i32 {
+    let group = dependency.split(':').next().unwrap_or_default();
+    let is_root = package.strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    if is_root { 2 * group.split('.').count() as i32 } else { 0 }
 }
 
 impl Metadata {
@@ -240,6 +244,18 @@ mod tests {
         let mut imports: Vec<_> = imports.iter().map(|(name, optional)| (name.as_str(), *optional)).collect();
         imports.sort_unstable();
         assert_eq!(imports, [("a.b", false), ("c", true), ("d", true), ("e", true)]);
+    }
+
+    #[test]
+    fn the_longer_group_wins() {
+        let score = |name| likeness(name, "io.cloud.crt.checksums") + shared_root(name, "io.cloud.crt.checksums");
+        assert!(score("io.cloud.crt:native-crt") > score("io.cloud:checksums"));
+    }
+
+    #[test]
+    fn rules_for_shrinkers() {
+        assert_eq!(excused_classes("# -dontwarn a\r\n -dontwarn b.**, c.D # why\n-keep e"), ["b.**", "c.D"]);
+        assert!(is_match("b.**", "b.c.D") && is_match("c.D", "c.D") && !is_match("c.D", "c.Do"));
     }
 
     #[test]

@@ -81,6 +81,9 @@ pub enum Error {
         /// A class of that simple name in another package.
         similar: Option<String>,
     },
+    /// The application has no code of its own, and nothing names any that a library has.
+    #[error("found no entry point: name a main class with --main, or a WAR's container with --provided")]
+    NoEntryPoint,
     /// The launcher would not start this class.
     #[error("the class {0} has no main method that java would start")]
     NoMainMethod(String),
@@ -132,6 +135,9 @@ fn analyze(application: &Application, options: &Options, report: &mut Report) ->
     let (searched, sought) = rayon::in_place_scope(|scope| {
         scope.spawn(|_| (flaws, clashes) = (sweep::sweep(&program, &is_searching), application.package_clashes()));
         let Entries { actions, descriptions, sought, .. } = Entries::find(&program, &catalog, options)?;
+        if descriptions.is_empty() {
+            return Err(Error::NoEntryPoint);
+        }
         report.entry_points = descriptions;
         let reach = reach::search(&program, actions);
         is_searching.store(false, Ordering::Relaxed);

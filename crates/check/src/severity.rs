@@ -27,7 +27,7 @@ const REACHABLE: Grade = (Severity::Error, Reason::Reachable);
 /// Behind so many conditions in libraries, a missing library is more often left out on purpose than needed: if its user
 /// does not declare it, and if it does. `tools/experiment.py` measures what these limits cost.
 const REMOTE_UNDECLARED: usize = 5;
-const REMOTE_DECLARED: usize = 7;
+const REMOTE_DECLARED: usize = 6;
 
 /// What a failure says about the class path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,10 +125,20 @@ impl<'a> Grader<'a> {
             if application.jdk_module_of(package_of(class)).is_some() {
                 return Nature::Platform;
             }
+            let referrer = Referrer::of(self.catalog, failure, at_site);
             if !self.catalog.is_absent_library(class) {
-                return Nature::Conflict;
+                // A library that only another loader has is absent for this one.
+                let is_elsewhere = self.catalog.copies(class).next().is_some();
+                let stance = referrer
+                    .filter(|_| is_elsewhere)
+                    .map(|it| self.declarations.stance(self.catalog, it.source, class).0);
+                return if stance == Some(Stance::Optional) {
+                    Nature::Absence(Stance::Optional)
+                } else {
+                    Nature::Conflict
+                };
             }
-            let Some(Referrer { source, class: user }) = Referrer::of(self.catalog, failure, at_site) else {
+            let Some(Referrer { source, class: user }) = referrer else {
                 return Nature::Absence(Stance::Required);
             };
             let stance = self.declarations.stance_in(self.catalog, source, user, class);
@@ -225,16 +235,6 @@ impl<'a> Grader<'a> {
         }
         let is_inspected = || failure.culprit().is_some_and(|it| self.reach.evidence.inspected.contains(&it.id()));
         let is_remote = self.is_remote(failure, at_site, nature, way.remoteness);
-        if std::env::var_os("TD").is_some() {
-            eprintln!(
-                "TD {} {nature:?} {:?} {:?} r{}  in {:?}",
-                failure.message(17),
-                hit.shield,
-                hit.level,
-                way.remoteness,
-                at_site.and_then(|it| it.class).map(String::from_utf8_lossy)
-            );
-        }
         match (nature, hit.shield, hit.level) {
             (Nature::Conflict, Shield::Probe(_), _) if !is_inspected() => (Warning, Reason::Conditional),
             (_, Shield::Probe(_), _) => GUARDED,

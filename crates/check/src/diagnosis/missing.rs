@@ -49,7 +49,8 @@ pub(super) fn explain(
     if let Some(owner) =
         catalog.owner(package).filter(|_| !catalog.is_absent_library(name)).map(|source| source.label())
     {
-        let fact = format!("the package {} comes from {owner}, which has no {class}", dotted(package));
+        let named = if package.is_empty() { "unnamed package".into() } else { format!("package {}", dotted(package)) };
+        let fact = format!("the {named} comes from {owner}, which has no {class}");
         let help = match owner == user {
             true => format!("{owner} is incomplete: rebuild it, or add the jar that has the rest of the package"),
             false => format!("use the version of {owner} that {user} was built against"),

@@ -42,6 +42,8 @@ impl Run<'_, '_> {
             if kinds.intersects(some) {
                 self.skipped.push(pc..handler.target.max(handler.end));
                 let is_catch = handler.catch_type.is_some();
+                // Only a look-up that could not be followed throws this unforeseen, and its handler is the fallback.
+                let is_probe = is_probe || some == Throws::CLASS_NOT_FOUND;
                 match is_catch && some != Throws::OTHER && self.last_probe.is_some_and(|it| handler.covers(it)) {
                     true => self.give_up_attempt(handler.target, is_probe),
                     false => self.enter_handler(handler.target, is_probe && is_catch),

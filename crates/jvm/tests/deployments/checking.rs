@@ -75,6 +75,8 @@ fn a_check_that_cannot_be_made_is_no_pass() {
     }
     project.tenon("check app --main Main").ends(2, "did you mean app.Main?");
     project.tenon("check lib-1.jar --main lib.Lib").ends(2, "no main method");
+    project.copy("lib-1.jar", "shell.war/WEB-INF/lib/lib-1.jar");
+    project.tenon("check shell.war").ends(2, "found no entry point");
 }
 
 #[test]
@@ -129,6 +131,33 @@ fn spring_components_are_entry_points_unless_a_condition_fails() {
             "{needed}"
         );
     }
+}
+
+#[test]
+fn a_component_whose_members_cannot_be_listed_is_the_site() {
+    let component = "package app; public class Job { public void take(gone.Part part) {} }";
+    let project = unreached(component, &["package gone; public class Part {}"]);
+    project.write("tenon.toml", "version = 1\n[[entry-point]]\nclasses = [\"app.Job\"]\nlists-methods = true\n");
+    let errors = project.findings("error", "own --main app.Main");
+    assert_eq!((&errors[0]["message"], &errors[0]["sites"][0]["class"]), (&"gone/Part".into(), &"app.Job".into()));
+}
+
+#[test]
+fn a_chain_through_a_wide_call_goes_by_the_maker_of_its_receiver() {
+    let others = "keep(() -> {});".repeat(9);
+    let project = unreached(
+        &format!(
+            "package app; public class Tasks {{ public interface Task {{ void go(); }} static Task last; \
+             static void keep(Task task) {{ last = task; }} static void early() {{ {others} last.go(); }} \
+             static void late() {{ later(); }} static void later() {{ make(); }} \
+             static void make() {{ keep(() -> lib.Lib.two()); }} \
+             public static void main(String[] a) {{ early(); late(); }} }}"
+        ),
+        &["class Unused {}"],
+    );
+    let errors = project.findings("error", "own lib-1.jar --main app.Tasks");
+    let path: Vec<_> = errors[0]["path"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+    assert_eq!(path[..4], ["app.Tasks.main", "app.Tasks.late", "app.Tasks.later", "app.Tasks.make"]);
 }
 
 #[test]
