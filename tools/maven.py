@@ -47,10 +47,19 @@ def write_pom(folder: Path, body: str) -> None:
 
 
 def dependency(coordinates: str, transitive: bool) -> str:
-    """Coordinates are group:artifact:version[:type[:classifier]]."""
-    fields = zip(("groupId", "artifactId", "version", "type", "classifier"), coordinates.split(":"), strict=False)
+    """Coordinates are group:artifact:version[:type[:classifier[:scope]]]."""
+    tags = ("groupId", "artifactId", "version", "type", "classifier", "scope")
+    fields = zip(tags, coordinates.split(":"), strict=False)
     body = "".join(f"<{tag}>{value}</{tag}>" for tag, value in fields if value)
     return f"<dependency>{body}{'' if transitive else NO_TRANSITIVES}</dependency>"
+
+
+def dependency_sections(request: Sequence[str], transitive: bool) -> str:
+    """Coordinates of the type `bom` give the versions of the others."""
+    boms = (dependency(it.removesuffix("bom") + "pom::import", True) for it in request if it.endswith(":bom"))
+    others = (dependency(it, transitive) for it in request if not it.endswith(":bom"))
+    managed = f"<dependencyManagement><dependencies>{''.join(boms)}</dependencies></dependencyManagement>"
+    return f"{managed}<dependencies>{''.join(others)}</dependencies>"
 
 
 def list_jars(folder: Path, modules: Sequence[str]) -> tuple[list[list[Jar]], str]:
@@ -68,9 +77,7 @@ def resolve_each(requests: Sequence[Sequence[str]], transitive: bool) -> tuple[l
         root, modules = Path(scratch, "all"), [f"request-{index}" for index in range(len(requests))]
         write_pom(root, f"<modules>{''.join(f'<module>{name}</module>' for name in modules)}</modules>")
         for name, request in zip(modules, requests, strict=True):
-            write_pom(
-                root / name, f"<dependencies>{''.join(dependency(it, transitive) for it in request)}</dependencies>"
-            )
+            write_pom(root / name, dependency_sections(request, transitive))
         return list_jars(root, modules)
 
 

@@ -201,7 +201,14 @@ impl<'a> Grader<'a> {
     fn is_remote(&self, failure: &Failure, at_site: Option<Referrer<'_>>, nature: Nature, conditions: usize) -> bool {
         let is_own = |it: Referrer<'_>| self.program.is_own_code(it.source, it.class.unwrap_or_default());
         let limit = if nature == Nature::Absence(Stance::Required) { REMOTE_DECLARED } else { REMOTE_UNDECLARED };
-        if conditions < limit || Referrer::of(self.catalog, failure, at_site).is_some_and(is_own) {
+        let is_central = |it: Referrer<'_>| {
+            failure
+                .missing_class()
+                .is_some_and(|class| matches!(self.reliances.of(it.source, class), Reliance::Central | Reliance::InUse))
+        };
+        if conditions < limit
+            || Referrer::of(self.catalog, failure, at_site).is_some_and(|it| is_own(it) || is_central(it))
+        {
             return false;
         }
         // Jars that do not fit each other or the JDK's format are a fault wherever they meet.
