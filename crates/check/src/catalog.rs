@@ -110,6 +110,11 @@ impl<'a> Catalog<'a> {
             .collect()
     }
 
+    /// The file that a loaded class still has at hand, else a source's copy.
+    pub(crate) fn file(&self, loaded: Option<&Arc<Class>>, source: &Source, name: &[u8]) -> Option<Arc<ClassFile>> {
+        loaded.and_then(|class| class.file()).or_else(|| self.read(source, name).map(Arc::new))
+    }
+
     /// A source's copy of a class, if this JDK would accept its format.
     pub(crate) fn read(&self, source: &Source, name: &[u8]) -> Option<ClassFile> {
         let mut bytes = Vec::new();

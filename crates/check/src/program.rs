@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
-use tenon_classfile::{ClassFlags, Pc, Signature};
+use tenon_classfile::{ClassFile, ClassFlags, Pc, Signature};
 use tenon_link::{Cause, Class, ClassId, Field, Linking, Method};
 
 use crate::body::{Body, Code, Proven};
@@ -196,6 +196,11 @@ impl<'a> Program<'a> {
     #[inline]
     pub(crate) fn kept_body(&self, id: ClassId) -> Option<&Body> {
         self.known(id).body.get_or_init(|| self.resolve(id).map(Box::new)).as_deref()
+    }
+
+    /// Saves reading a class's file again, which reflection will ask for.
+    pub(crate) fn keep_file(&self, class: &Arc<Class>, file: &Arc<ClassFile>) {
+        self.kept_body(self.id(class)).inspect(|body| body.keep_file(file));
     }
 
     /// Whether [`Self::kept_body`] has a class's code at hand.

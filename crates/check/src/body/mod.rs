@@ -110,6 +110,10 @@ impl Body {
         from.iter().take_while(move |pair| pair.0 == field).map(|pair| pair.1)
     }
 
+    pub(crate) fn keep_file(&self, file: &Arc<ClassFile>) {
+        self.file.get_or_init(|| Some(file.clone()));
+    }
+
     /// The class's file, for the few questions that only it can answer. It is read again, and then kept.
     pub(crate) fn file(&self, linking: Linking<'_>) -> Option<&Arc<ClassFile>> {
         self.file.get_or_init(|| linking.file(&self.class)).as_ref()

@@ -52,6 +52,7 @@ impl Entries<'_> {
                 }
             }
             if let Some(class) = self.load(file.name(), level) {
+                self.program.keep_file(&class, &file);
                 self.component(rule, marks, &class, level);
             }
         }
@@ -129,9 +130,7 @@ impl Entries<'_> {
             class.lineage().chain(class.all_interfaces()).any(|it| rule.extends.contains(&it.binary_name()))
         };
         let loaded = application.load_entry(entry).ok();
-        let file = loaded.as_ref().and_then(|class| class.file());
-        let file =
-            file.or_else(|| self.catalog.read(application.locate(entry).0, application.name_of(entry)).map(Arc::new));
+        let file = self.catalog.file(loaded.as_ref(), application.locate(entry).0, application.name_of(entry));
         file.is_some_and(|file| is_marked(marks, &file)) || !rule.extends.is_empty() && loaded.is_some_and(is_subtype)
     }
 

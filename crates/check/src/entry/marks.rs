@@ -1,11 +1,14 @@
 //! Reads annotations as frameworks do: from the file, without loading the class, and through other annotations.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 use tenon_classfile::annotation::{Annotation, ElementValue};
 use tenon_classfile::descriptor::FieldType;
 use tenon_classfile::{Attributes, ClassFile, dotted, text};
+
+use tenon_link::Cause;
 
 use crate::catalog::Catalog;
 
@@ -31,9 +34,13 @@ impl<'a> Marks<'a> {
     }
 
     /// The file that the application's own loader would read for a class.
-    pub(super) fn file(&self, name: &str) -> Option<ClassFile> {
-        let internal = name.replace('.', "/");
-        self.catalog.read(self.catalog.visible_copy(self.realm, internal.as_bytes())?, internal.as_bytes())
+    pub(super) fn file(&self, name: &str) -> Option<Arc<ClassFile>> {
+        let (application, name) = (self.catalog.application, name.replace('.', "/"));
+        let source = self.catalog.visible_copy(self.realm, name.as_bytes())?;
+        // The sweep will load the class anyway, so that saves inflating it twice.
+        let loaded =
+            application.linking().load(&application.realms()[self.realm].loader, name.as_bytes(), Cause::Request);
+        self.catalog.file(loaded.ok().as_ref(), source, name.as_bytes())
     }
 
     /// The annotations among some attributes, and those that they carry in turn.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::{Instructions, MethodFlags, Opcode, Operand, Pc};
-use tenon_link::{Class, ClassId, Fault, LinkError, Method, Selection};
+use tenon_classfile::{MethodFlags, Opcode};
+use tenon_link::{Class, ClassId, Fault, LinkError, Method};
 
 use super::flow::Run;
 use super::value::is_class_like;
@@ -55,7 +55,7 @@ impl Run<'_, '_> {
         let manner = if callee == resolved { Manner::empty() } else { Manner::INDIRECT };
         let result = self.call_known(callee, arguments, manner)?;
         if callee.is(Traits::CONSTRUCTOR) && self.constructs(callee.named) {
-            self.evaluator.instances.insert(callee.named);
+            self.evaluator.instances.insert(program, callee.named);
             self.act(Act::Instantiate(callee.named), Manner::empty());
         }
         Some(result)
@@ -66,7 +66,7 @@ impl Run<'_, '_> {
     fn has_one_target(&self, resolved: Callee, arguments: &[Value]) -> bool {
         let class = self.program.class(resolved.class);
         arguments.iter().skip(1).any(|it| matches!(it.shape, Shape::Instance(_)))
-            && self.evaluator.instances.contains(&resolved.class)
+            && self.evaluator.instances.contains(resolved.class)
             && !class.claims_nest()
             && class.methods().all(|it| it.flags().contains(MethodFlags::PRIVATE) || !it.signature().is_constructor())
     }
@@ -103,7 +103,7 @@ impl Run<'_, '_> {
         if resolved.returns == Returns::Boolean && !resolved.is(Traits::ABSTRACT) && self.is_small(method) {
             let summary = self.evaluator.summary(method, Arguments::new());
             if summary.result.is_some_and(|result| result.basis == Basis::Probe) {
-                if !self.is_overridden(method) {
+                if !self.evaluator.instances.overrides(self.program, method) {
                     return Some(Value::PROBED);
                 }
                 self.note_overruled(method);
@@ -119,44 +119,6 @@ impl Run<'_, '_> {
             && self.program.class(callee.named).depth() == 0
             && self.program.signature(callee.method()).name == b"clone";
         if is_clone { self.method.class } else { callee.named }
-    }
-
-    /// Whether an object that has been made so far has its own version of a method.
-    fn is_overridden(&mut self, id: MethodId) -> bool {
-        let (program, method, evaluator) = (self.program, self.program.method(id), &mut *self.evaluator);
-        let cleared = evaluator.unoverridden.entry(id).or_default();
-        let inherits = |class: &&Arc<Class>| {
-            !class.is_subtype_of(&method.class) || class.select(&method) == Selection::Method(method.clone())
-        };
-        *cleared +=
-            evaluator.instances[*cleared..].iter().map(|&class| program.class(class)).take_while(inherits).count();
-        *cleared < evaluator.instances.len()
-    }
-
-    /// Notes the code that the current call of a probe guards in vain: an object that runs this method always says yes.
-    fn note_overruled(&mut self, probe: MethodId) {
-        let (program, mut following) = (self.program, Instructions::new(self.code.bytes, self.pc).skip(1));
-        let guarded = match following.next().map(|branch| (branch.opcode, branch.operand)) {
-            Some((Opcode::Ifeq, Operand::Target(target))) => self.pc..target as Pc,
-            Some((Opcode::Ifne, Operand::Target(target))) if target as Pc > self.pc => target as Pc..Pc::MAX,
-            _ => return,
-        };
-        let (user, probe) = (program.method(self.method), program.method(probe));
-        if !user.is_virtual() || !user.class.is_subtype_of(&probe.class) {
-            return;
-        }
-        let says_yes = |method: &Method| {
-            let code = program.code(program.method_id(method));
-            code.is_some_and(|code| code.bytes == [Opcode::Iconst1 as u8, Opcode::Ireturn as u8])
-        };
-        let mut classes = self.evaluator.instances.iter().map(|&class| program.class(class));
-        if classes.any(|class| {
-            class.is_subtype_of(&user.class)
-                && class.select(&user) == Selection::Method(user.clone())
-                && matches!(class.select(&probe), Selection::Method(own) if says_yes(&own))
-        }) {
-            self.evaluator.evidence.overruled.insert(self.method, guarded);
-        }
     }
 
     fn is_small(&self, method: MethodId) -> bool {

@@ -13,6 +13,7 @@ mod evidence;
 mod exception;
 mod field;
 mod flow;
+mod instances;
 mod jdk;
 mod kept;
 mod mention;
@@ -28,9 +29,9 @@ use std::rc::Rc;
 pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner, Through};
 pub(crate) use callback::runs_elsewhere;
 pub(crate) use evidence::Evidence;
-use foldhash::fast::RandomState;
+
 use hashbrown::HashMap;
-use indexmap::IndexSet;
+
 pub(crate) use mention::is_dynamic;
 pub(crate) use outcome::is_verdict;
 pub(crate) use reflection::{Listing, listing_failure};
@@ -128,10 +129,7 @@ pub(crate) struct Evaluator<'p> {
     provisional: HashMap<FieldId, Value>,
     /// For each of the JDK's methods that is called.
     functions: ByMember<Option<callback::Functions>>,
-    /// The classes that evaluated code instantiates.
-    instances: IndexSet<ClassId, RandomState>,
-    /// For a method, how many of the first of those are known not to override it.
-    unoverridden: HashMap<MethodId, usize>,
+    instances: instances::Instances,
     unknown: Rc<Summary>,
     active: Vec<MethodId>,
     buffers: Vec<flow::Buffers>,
@@ -155,8 +153,7 @@ impl<'p> Evaluator<'p> {
             fields: ByMember::default(),
             provisional: HashMap::new(),
             functions: ByMember::default(),
-            instances: IndexSet::default(),
-            unoverridden: HashMap::new(),
+            instances: instances::Instances::default(),
             unknown: Rc::new(Summary::unknown()),
             active: Vec::new(),
             buffers: Vec::new(),
