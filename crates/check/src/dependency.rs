@@ -10,6 +10,9 @@ use tenon_classfile::{dotted, package_of};
 
 use crate::catalog::{Catalog, is_jar_of, library_of};
 
+/// Fewer classes than this beside its own may be a project's other packages.
+const MERGED_CLASSES: usize = 200;
+
 /// Words that tell nothing about which library a name belongs to.
 const GENERIC: &[&str] =
     &["org", "com", "net", "io", "api", "core", "java", "javax", "jakarta", "github", "apache", "lib", "all", "jdk"];
@@ -121,9 +124,11 @@ fn poms(source: &Source) -> impl Iterator<Item = (EntryId, &str)> {
     })
 }
 
-/// Whether a jar was merged from several.
-pub(crate) fn is_merged(source: &Source) -> bool {
-    poms(source).nth(1).is_some()
+/// Whether a jar was merged from several: it has several POMs, or far more classes than lie under its main class's root.
+pub(crate) fn is_merged(source: &Source, own_roots: &[Vec<u8>]) -> bool {
+    let classes = || source.entries().map(|(_, name)| name).filter(|name| name.ends_with(b".class"));
+    let own = classes().filter(|name| own_roots.iter().any(|root| name.starts_with(root))).count();
+    poms(source).nth(1).is_some() || classes().count() > 2 * own + MERGED_CLASSES
 }
 
 /// The telling words of a name.

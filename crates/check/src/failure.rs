@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tenon_classfile::{dotted, text};
-use tenon_link::{Class, ConstraintUse, Fault, LinkError, Phase, Selection};
+use tenon_link::{Class, ConstraintUse, Fault, LinkError, NestFault, Phase, Selection};
 
 /// An exception that an instruction is sure to throw.
 #[derive(Clone, Debug)]
@@ -79,6 +79,13 @@ impl Failure {
                 _ => None,
             },
         }
+    }
+
+    /// Why the host of a nest does not load, if that is what keeps its members from each other.
+    pub(crate) fn of_nest_host(&self) -> Option<Self> {
+        let (Fault::MethodDenied { from, .. } | Fault::FieldDenied { from, .. }) = self.fault()? else { return None };
+        let NestFault::Unresolved { error, .. } = from.nest_fault()? else { return None };
+        Some(error).filter(|it| it.needs().next().is_some()).map(Self::from)
     }
 
     /// The class that lacks a member, or whose member is not as its user expects.

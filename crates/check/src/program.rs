@@ -81,7 +81,10 @@ impl<'a> Program<'a> {
         }
         let mains = main_classes.iter().cloned().chain(application.main_class());
         let roots = mains.map(|name| library_of(name.replace('.', "/").as_bytes()).to_vec());
-        let own_roots = if own.iter().any(|source| is_merged(source)) { roots.collect() } else { Vec::new() };
+        let mut own_roots: Vec<_> = roots.collect();
+        if !own.iter().any(|source| is_merged(source, &own_roots)) {
+            own_roots.clear();
+        }
         let classes = application.class_count();
         Self {
             application,

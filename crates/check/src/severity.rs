@@ -121,6 +121,9 @@ impl<'a> Grader<'a> {
 
     fn nature(&mut self, failure: &Failure, at_site: Option<Referrer<'_>>) -> Nature {
         let application = self.catalog.application;
+        if let Some(cause) = failure.of_nest_host() {
+            return self.nature(&cause, at_site);
+        }
         if let Some(class) = failure.missing_class() {
             if application.jdk_module_of(package_of(class)).is_some() {
                 return Nature::Platform;
