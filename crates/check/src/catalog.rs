@@ -130,6 +130,11 @@ pub(crate) fn is_jar_of(source: &Source, artifact: &str) -> bool {
     version.is_some_and(|it| it.starts_with(|first: char| first.is_ascii_digit()))
 }
 
+/// The name of the top-level class in which a class is nested, or its own.
+pub(crate) fn outermost(class: &[u8]) -> &[u8] {
+    class.split(|&byte| byte == b'$').next().unwrap_or(class)
+}
+
 /// The part of a class's package that names its library: `org/slf4j`, `com/google/gson`, `javax/servlet`.
 pub(crate) fn library_of(class: &[u8]) -> &[u8] {
     const HOSTS: &[&[u8]] = &[

@@ -12,17 +12,15 @@ use tenon_link::{Class, ClassId, Fault, Method, Need};
 use crate::catalog::library_of;
 use crate::cause::{CauseId, Causes};
 use crate::diagnosis::{Referrer, explain};
-use crate::eval::Manner;
 use crate::exposure::{Exposure, NEAR, Step, expose};
 use crate::failure::Failure;
+use crate::grade::{Dormancy, GUARDED, Grade, Grader};
 use crate::handler::Catch;
 use crate::path::Chain;
 use crate::program::{MethodId, Place, Program};
-use crate::reach::{Node, NodeId, Reach, Subject};
-use crate::severity::{GUARDED, Grade, Grader, Way};
+use crate::reach::{Node, Reach, Subject};
 use crate::site::{self, Sites};
 use crate::sweep::Flaws;
-use crate::unset::Dormancy;
 use crate::{Finding, Reason, Severity, Site};
 
 /// A root cause, as its gravest site shows it.
@@ -118,7 +116,7 @@ impl<'a> Collector<'a> {
                 exposure.places_back(reach, hit).skip(edge.through.as_ref().map_or(0, |it| it.len())).collect();
             let user = places.first().and_then(|place| ClassEntry::of(self.program.class(place.method.class)));
             let referrer = self.referrer(user);
-            let way = self.way(exposure, hit, failure, edge.manner, &places);
+            let way = self.grader.way(exposure, hit, failure, edge.manner, &places);
             let mut grade = self.grader.reached(failure, referrer, hit, way);
             if grade.0 != Severity::Note && self.is_translated(failure, &places) {
                 grade = GUARDED;
@@ -174,34 +172,6 @@ impl<'a> Collector<'a> {
             let Some(gravest) = causes.iter().map(|cause| cause.grade).min() else { continue };
             causes.into_iter().filter(|cause| cause.grade.0 != gravest.0).for_each(|cause| cause.grade = gravest);
         }
-    }
-
-    /// What the way to a failure tells of it. `places` are its instructions, from the last.
-    fn way(&self, exposure: &Exposure, hit: &Step, failure: &Failure, manner: Manner, places: &[Place]) -> Way {
-        let (program, reach, survivals) = (self.program, self.reach, &self.grader.survivals);
-        let subject = |step: &Step| reach.nodes[step.node.index()].subject;
-        let near: Vec<_> = exposure.way_back(hit).take(5).collect();
-        let selected =
-            || near.windows(2).filter(|it| matches!(subject(&it[1]), Subject::Dispatch(..))).map(|it| &it[0]);
-        let is_survived = failure.missing_class().zip(places.first()).is_some_and(|(missing, site)| {
-            survivals.is_survived_by(missing, site.method.class)
-                || selected().any(|step| survivals.is_given_up(step.node))
-        });
-        let is_overruled = places
-            .first()
-            .is_some_and(|site| reach.evidence.overruled.get(&site.method).is_some_and(|it| it.contains(&site.pc)));
-        let is_unavailable = !is_overruled
-            && selected().any(
-                |step| matches!(subject(step), Subject::Method(it) if reach.evidence.unavailable.contains(&it.class)),
-            );
-        // Back from the failure, the edges that are always taken end at a call in the application's own code.
-        let is_own = |from: NodeId| reach.place(from, 0).is_some_and(|it| program.is_own_class(it.method.class));
-        let edges = exposure.way_back(hit).filter_map(|step| exposure.edge(reach, &step));
-        let first =
-            edges.enumerate().find(|&(_, (from, edge))| is_own(from) || !reach.nodes[from.index()].always_takes(edge));
-        let is_asked_for = is_overruled || first.is_some_and(|(distance, (from, _))| distance > 0 && is_own(from));
-        let remoteness = Chain::to(reach, exposure, hit).remoteness(program);
-        Way { manner, is_survived, is_unavailable, is_asked_for, remoteness }
     }
 
     /// Whether a handler near a failure turns it into a checked exception of its library, from which every caller recovers.

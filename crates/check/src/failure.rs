@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::{dotted, text};
+use tenon_classfile::{FormatErrorKind, dotted, text};
 use tenon_link::{Class, ConstraintUse, Fault, LinkError, NestFault, Phase, Selection};
 
 /// An exception that an instruction is sure to throw.
@@ -67,6 +67,11 @@ impl Failure {
 
     pub(crate) fn phase(&self) -> Phase {
         self.fault().map_or(Phase::Load, Fault::phase)
+    }
+
+    /// Whether it is a class file's format that is refused, in this way.
+    pub(crate) fn is_format(&self, kind: FormatErrorKind) -> bool {
+        matches!(self.fault(), Some(Fault::Format { error, .. }) if error.kind() == kind)
     }
 
     /// The class that is not there, if that is the cause.

@@ -11,7 +11,6 @@ mod catalog;
 mod cause;
 mod clash;
 mod collect;
-mod dependency;
 mod diagnosis;
 mod duplicate;
 mod entry;
@@ -19,21 +18,20 @@ mod eval;
 mod exposure;
 mod failure;
 mod finding;
+mod grade;
 mod handler;
 mod initialization;
+mod metadata;
 mod origin;
 mod packaging;
 mod path;
 mod program;
 mod reach;
 mod references;
-mod reliance;
-mod severity;
 mod site;
-mod survival;
+mod stance;
 mod sweep;
 mod table;
-mod unset;
 mod usage;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -49,10 +47,9 @@ use crate::catalog::Catalog;
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::exposure::Exposure;
+use crate::grade::{Grader, Survivals};
 use crate::program::Program;
 use crate::reach::{Reach, Subject};
-use crate::severity::Grader;
-use crate::survival::Survivals;
 
 /// What to check, beyond the application itself.
 #[derive(Clone, Debug, Default)]

@@ -12,7 +12,7 @@ use tenon_link::{Cause, Class, ClassId, Field, Linking, Method};
 
 use crate::body::{Body, Code, Proven};
 use crate::catalog::library_of;
-use crate::dependency::is_merged;
+use crate::metadata::is_merged;
 
 /// A method, by its class and its position there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

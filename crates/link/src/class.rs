@@ -58,8 +58,8 @@ pub(crate) struct Traits {
     pub(crate) needs_verification: bool,
     /// A subclass of reflection's `MagicAccessorImpl`, which HotSpot neither verifies nor denies access.
     pub(crate) is_privileged: bool,
-    /// An interface that declares an instance method with a body.
     pub(crate) defers_members: bool,
+    /// An interface that declares an instance method with a body.
     pub(crate) declares_defaults: bool,
     /// It or a supertype is such an interface.
     pub(crate) inherits_defaults: bool,

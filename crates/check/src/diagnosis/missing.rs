@@ -6,7 +6,7 @@ use tenon_classfile::{dotted, package_of};
 use super::Referrer;
 use crate::Diagnosis;
 use crate::catalog::{Catalog, library_of};
-use crate::dependency::{Declarations, Stance};
+use crate::stance::{Declarations, Stance};
 
 const ANNOTATIONS: &str = "jakarta.annotation:jakarta.annotation-api:1.3.5";
 

@@ -11,8 +11,8 @@ use tenon_link::{Fault, LinkError, Need};
 
 use crate::Diagnosis;
 use crate::catalog::Catalog;
-use crate::dependency::Declarations;
 use crate::failure::Failure;
+use crate::stance::Declarations;
 
 /// Explains an error that arose in `application`. `user` is the jar or folder whose code met it, if that is known.
 pub fn diagnose(application: &Application, error: &LinkError, user: Option<&Arc<Source>>) -> Diagnosis {

@@ -22,7 +22,7 @@ impl Run<'_, '_> {
             let next: [_; 2] = std::array::from_fn(|at| self.following().nth(at).unwrap_or(Opcode::Nop));
             if is_comparison(next[0]) || next[0].is_load() && is_comparison(next[1]) {
                 self.tests_constants = true;
-            } else if !self.is_numbered() && !(next[0] == Opcode::Aastore && self.lists_constants(field.id.class)) {
+            } else if !(self.is_numbered() || next[0] == Opcode::Aastore && self.lists_constants(field.id.class)) {
                 self.act(Act::Supply(field.id.class, Some(field.id.index)), Manner::empty());
             }
         } else if flags.contains(FieldFlags::SYNTHETIC) && field.kind == Kind::Reference && !self.is_initializer() {

@@ -16,6 +16,8 @@ mod flow;
 mod instances;
 mod jdk;
 mod kept;
+mod listing;
+mod member;
 mod mention;
 mod outcome;
 mod probe;
@@ -32,9 +34,9 @@ pub(crate) use evidence::Evidence;
 
 use hashbrown::HashMap;
 
+pub(crate) use listing::{Listing, listing_failure};
 pub(crate) use mention::is_dynamic;
 pub(crate) use outcome::is_verdict;
-pub(crate) use reflection::{Listing, listing_failure};
 pub(crate) use service::provider_acts;
 use tenon_link::ClassId;
 use value::Constants;

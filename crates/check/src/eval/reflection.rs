@@ -2,58 +2,19 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::descriptor::{FieldType, MethodType, mentioned_classes};
-use tenon_classfile::{ClassFlags, FieldFlags, MethodFlags, Signature, encode};
-use tenon_link::{Cause, Class, LinkError, Loader, Method, Need};
+use tenon_classfile::{ClassFlags, MethodFlags, Signature, encode};
+use tenon_link::{Cause, Class, Loader, Method};
 
 use super::flow::Run;
-use super::{Act, Arguments, Basis, Manner, Shape, Throws, Value};
+use super::{Act, Arguments, Basis, Listing, Manner, Shape, Throws, Value};
 use crate::body::Callee;
 use crate::failure::Failure;
-use crate::program::{MethodId, Program, is_jdk};
-
-/// Which members reflection makes objects for, and so loads the types of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Listing {
-    Fields { public_only: bool },
-    Methods { public_only: bool },
-    Constructors { public_only: bool },
-}
-
-/// Why listing a class's own members fails: HotSpot links the class, and loads every type in their signatures.
-pub(crate) fn listing_failure(program: &Program<'_>, class: &Arc<Class>, listing: Listing) -> Option<LinkError> {
-    if let Err(error) = program.linking().link(class) {
-        return Some(error);
-    }
-    let file = program.body(program.id(class))?.file(program.linking())?;
-    let load = |name| {
-        program
-            .linking()
-            .load(class.loader(), name, Cause::Resolution(class))
-            .err()
-            .map(|it| it.needed_for(Need::Listing(class.clone())))
-    };
-    match listing {
-        Listing::Fields { public_only } => (file.fields().iter())
-            .filter(|field| !public_only || field.flags.contains(FieldFlags::PUBLIC))
-            .flat_map(|field| mentioned_classes(file.field_signature(field).descriptor))
-            .find_map(load),
-        Listing::Methods { public_only } | Listing::Constructors { public_only } => (file.methods().iter())
-            .filter(|method| !public_only || method.flags.contains(MethodFlags::PUBLIC))
-            .filter(|method| {
-                file.method_signature(method).is_constructor() == matches!(listing, Listing::Constructors { .. })
-            })
-            .flat_map(|method| {
-                mentioned_classes(file.method_signature(method).descriptor).chain(file.declared_exceptions(method))
-            })
-            .find_map(load),
-    }
-}
+use crate::program::{MethodId, is_jdk};
 
 /// The outcome of a call: its result, or `None` if it does not return.
-type Outcome = Option<Value>;
+pub(super) type Outcome = Option<Value>;
 
-const REFLECTED: Manner = Manner::REFLECTED;
+pub(super) const REFLECTED: Manner = Manner::REFLECTED;
 
 impl Run<'_, '_> {
     /// Evaluates a call of the reflection API; `None` if the method is no part of it.
@@ -209,127 +170,7 @@ impl Run<'_, '_> {
         Some(Some(Value::new(if is_absent { Shape::Null } else { Shape::Object }, Basis::Probe)))
     }
 
-    /// Lists members, and tells whether to go on.
-    fn list(&mut self, class: &Arc<Class>, listing: Listing) -> bool {
-        listing_failure(self.program, class, listing).is_none_or(|error| self.fail(error.into(), REFLECTED))
-    }
-
-    /// `getMethod`, `getDeclaredFields` and their kin.
-    fn find_members(&mut self, getter: &[u8], receiver: Shape, arguments: &[Value]) -> Option<Outcome> {
-        let declared = getter.strip_prefix(b"getDeclared");
-        let (what, public_only) = (declared.unwrap_or(&getter[3..]), declared.is_none());
-        let is_lookup = !what.ends_with(b"s");
-        let listing = match what.strip_suffix(b"s").unwrap_or(what) {
-            b"Field" => Listing::Fields { public_only },
-            b"Method" => Listing::Methods { public_only },
-            b"Constructor" => Listing::Constructors { public_only },
-            _ => return None,
-        };
-        let is_constructor = matches!(listing, Listing::Constructors { .. });
-        let name = match arguments.first() {
-            _ if is_constructor => Some("<init>".into()),
-            name => name.and_then(|&name| self.evaluator.constants.text_of(name)),
-        };
-        let Shape::Class(class) = receiver else {
-            return Some(match is_lookup && name.is_some() && !is_constructor {
-                true => self.undecided(Throws::NO_SUCH_MEMBER, Shape::Object),
-                false => {
-                    self.may_throw(Throws::all(), false);
-                    Some(Value::UNKNOWN)
-                }
-            });
-        };
-        let class = self.program.class(class);
-        self.evaluator.evidence.inspected.insert(class.id());
-        let inherits = public_only && !is_constructor;
-        let searched: Vec<_> =
-            class.lineage().chain(class.all_interfaces()).take(if inherits { usize::MAX } else { 1 }).collect();
-        let Some(name) = name.filter(|_| is_lookup) else {
-            // A method that answers yes or no from a list of members is asking whether one is there.
-            if self.signature().descriptor.ends_with(b")Z") || self.is_initializer() {
-                self.note_probe();
-            }
-            self.may_throw(if is_lookup { Throws::NO_SUCH_MEMBER } else { Throws::empty() }, false);
-            return Some(searched.iter().all(|class| self.list(class, listing)).then_some(Shape::Object.into()));
-        };
-
-        let (name, types) =
-            (encode(&name), arguments.last().and_then(|&types| self.evaluator.constants.list_of(types)));
-        let types = if arguments.last().is_some_and(|it| it.shape == Shape::Null) { Some([].into()) } else { types };
-        let missing =
-            if let Listing::Fields { .. } = listing { "NoSuchFieldException" } else { "NoSuchMethodException" };
-        for class in searched {
-            if !self.list(class, listing) {
-                return Some(None);
-            }
-            if let Listing::Fields { .. } = listing {
-                if class
-                    .fields()
-                    .any(|it| it.name() == &*name && (!public_only || it.flags().contains(FieldFlags::PUBLIC)))
-                {
-                    return Some(self.found_member(Shape::Object));
-                }
-                continue;
-            }
-            let named = class
-                .methods()
-                .filter(|it| it.name() == &*name && (!public_only || it.flags().contains(MethodFlags::PUBLIC)));
-            let fitting: Vec<_> = named.filter_map(|it| Some((self.fits(&it, types.as_deref())?, it))).collect();
-            let shape = match &fitting[..] {
-                [] => continue,
-                [(_, only)] => Shape::Member(self.program.method_id(only)),
-                _ if is_constructor => Shape::Constructor(self.program.id(class)),
-                _ => Shape::Object,
-            };
-            return Some(match fitting.iter().any(|(is_sure, _)| *is_sure) {
-                true => self.found_member(shape),
-                false => self.undecided(Throws::NO_SUCH_MEMBER, shape),
-            });
-        }
-        Some(self.answer_no(&format!("java.lang.{missing}")))
-    }
-
-    fn found_member(&mut self, shape: Shape) -> Outcome {
-        self.note_probe();
-        Some(shape.into())
-    }
-
-    /// `None` if a method's parameters are not of these types; else whether they surely are.
-    fn fits(&self, method: &Method, types: Option<&[Value]>) -> Option<bool> {
-        let Some(types) = types else { return Some(false) };
-        let parameters = MethodType(method.descriptor()).parameters();
-        let matches = |(parameter, value): (FieldType<'_>, &Value)| match value.shape {
-            Shape::Class(class) => (parameter.class_name() == Some(self.program.class(class).name())).then_some(true),
-            Shape::PrimitiveClass(letter) => (parameter.0 == [letter]).then_some(true),
-            _ => Some(false),
-        };
-        let each = parameters.clone().zip(types).map(matches);
-        each.reduce(|a, b| Some(a? & b?)).unwrap_or(Some(true)).filter(|_| parameters.count() == types.len())
-    }
-
-    fn find_handle(&mut self, class: Value, name: Value, is_field: bool) -> Outcome {
-        let (Shape::Class(class), Some(name)) = (class.shape, self.evaluator.constants.text_of(name)) else {
-            self.act(Act::Unfollowed, Manner::empty());
-            return self.undecided(Throws::NO_SUCH_MEMBER | Throws::OTHER, Shape::Object);
-        };
-        let (class, name) = (self.program.class(class), encode(&name));
-        let supertypes = || class.lineage().chain(class.all_interfaces());
-        let methods: Vec<_> =
-            supertypes().flat_map(Class::methods).filter(|it| !is_field && it.name() == &*name).collect();
-        if methods.is_empty() && !supertypes().flat_map(Class::fields).any(|it| is_field && it.name() == &*name) {
-            return self.answer_no(if is_field {
-                "java.lang.NoSuchFieldException"
-            } else {
-                "java.lang.NoSuchMethodException"
-            });
-        }
-        for method in methods.iter().filter(|method| !is_jdk(&method.class)) {
-            self.run_later(method, REFLECTED | Manner::INDIRECT | Manner::CONDITIONAL);
-        }
-        self.undecided(Throws::NO_SUCH_MEMBER | Throws::OTHER, Shape::Object)
-    }
-
-    fn run_later(&mut self, method: &Method, manner: Manner) {
+    pub(super) fn run_later(&mut self, method: &Method, manner: Manner) {
         let (class, id) = (self.program.id(&method.class), self.program.method_id(method));
         if method.is_static() && self.program.linking().link(&method.class).is_ok() {
             self.act(Act::Initialize(class), manner - Manner::WRAPPED);

@@ -10,6 +10,7 @@ use pathfinding::directed::strongly_connected_components::strongly_connected_com
 use tenon_link::{Class, Phase};
 
 use super::{Hazards, is_certain};
+use crate::catalog::outermost;
 use crate::eval::{Level, Manner};
 use crate::program::Place;
 use crate::reach::{NodeId, Subject};
@@ -137,7 +138,6 @@ impl<'a> Hazards<'a> {
     /// Two first uses, of different classes of a cycle, that can run on different threads.
     fn entrances(&self, cycle: &[NodeId], triggers: &HashMap<NodeId, Vec<Trigger>>) -> Option<[Trigger; 2]> {
         let classes: Vec<_> = cycle.iter().map(|&node| self.class_at(node)).collect();
-        let outermost = |class: &Class| class.name().split(|&byte| byte == b'$').next().map(<[u8]>::to_vec);
         let is_first = |trigger: &&Trigger| {
             let user = self.program.class(trigger.place.method.class);
             let node = self.reach.node(Subject::Method(trigger.place.method));
@@ -147,7 +147,7 @@ impl<'a> Hazards<'a> {
             !is_preceded
                 && !classes.iter().any(|class| {
                     user.is_subclass_of(class)
-                        || outermost(user) == outermost(class) && !self.program.is_own_class(user.id())
+                        || outermost(user.name()) == outermost(class.name()) && !self.program.is_own_class(user.id())
                 })
         };
         let mut first: Vec<Trigger> =

@@ -8,7 +8,6 @@ use super::{Hazards, is_certain};
 
 use crate::program::{FieldId, MethodId, Place};
 use crate::reach::{NodeId, Subject};
-
 use crate::{Finding, Reason, Severity};
 
 /// The statics that a method reads before its first branch, other than to test them.

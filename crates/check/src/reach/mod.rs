@@ -181,9 +181,7 @@ impl Search<'_> {
     /// JVMS 5.5, step 7.
     fn visit_initialization(&mut self, node: NodeId, class: ClassId) {
         let class = self.program.class(class);
-        let interfaces =
-            class.all_interfaces().iter().filter(|it| it.declares_default_methods() && !class.is_interface());
-        for parent in class.super_class().into_iter().chain(interfaces) {
+        for parent in class.initialized_first() {
             self.lead(node, Act::Initialize(self.program.id(parent)), Manner::empty());
         }
         if let Some(initializer) = class.declared_method(Signature::CLASS_INITIALIZER) {

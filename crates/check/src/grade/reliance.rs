@@ -7,7 +7,6 @@ use tenon_application::ClassEntry;
 use tenon_archive::Source;
 
 use crate::catalog::{Catalog, library_of};
-
 use crate::failure::Failure;
 use crate::program::Program;
 use crate::reach::Reach;
@@ -20,7 +19,7 @@ const CENTRAL: usize = 4;
 /// Fewer classes than this tell nothing.
 const MANY: usize = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reliance {
     Marginal,
     Partial,
