@@ -2,6 +2,7 @@
 
 mod fold;
 mod node;
+pub mod vector;
 
 use std::ops::{Index, IndexMut};
 
@@ -107,6 +108,7 @@ pub struct Graph {
     pub states: Vec<State>,
     /// The constant objects, with their classes.
     pub objects: Vec<(Constant, ClassRef)>,
+    pub vector_loops: Vec<vector::VectorLoop>,
     /// It is a loop that the interpreter enters.
     pub is_loop: bool,
     pub result: Type,
@@ -144,8 +146,9 @@ pub fn class_by_id(id: u32) -> ClassRef {
 
 impl Graph {
     pub fn new(is_loop: bool, result: Type) -> Graph {
-        let (nodes, blocks, states, objects, constants, replacements) = Default::default();
-        let mut graph = Graph { nodes, blocks, states, objects, is_loop, result, constants, replacements };
+        let (nodes, blocks, states, objects, vector_loops, constants, replacements) = Default::default();
+        let mut graph =
+            Graph { nodes, blocks, states, objects, vector_loops, is_loop, result, constants, replacements };
         graph.number(0);
         graph.new_block(1.0);
         graph

@@ -193,6 +193,8 @@ pub enum Op {
     Intrinsic(usize, bool),
     /// The result of the last intrinsic.
     IntrinsicResult,
+    /// Runs this one of the graph's vector loops. The loop that follows it makes the same kinds of access.
+    Vectors(usize),
 }
 
 impl Op {

@@ -13,7 +13,7 @@ use super::values::{Form, TRUSTED, machine_type};
 use crate::graph::{Access, Place, Type, Value};
 
 /// Accesses that may be unaligned.
-const LOOSE: MemFlagsData = MemFlagsData::new().with_notrap();
+pub const LOOSE: MemFlagsData = MemFlagsData::new().with_notrap();
 /// No larger object is made in the old generation.
 const ALWAYS_YOUNG: usize = 4096;
 
@@ -30,7 +30,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The address of a base and perhaps an index, short of the access's offset.
-    fn locate(&mut self, access: Access, inputs: &[Value]) -> ir::Value {
+    pub(super) fn locate(&mut self, access: Access, inputs: &[Value]) -> ir::Value {
         let base = self.address(inputs[0]);
         inputs.get(1).map_or(base, |&index| {
             let index = self.get(index, if access.place == Place::Any { Type::Long } else { Type::Int });
@@ -39,8 +39,12 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn load(&mut self, access: Access, inputs: &[Value]) -> ir::Value {
-        let (address, offset, to) =
-            (self.locate(access, inputs), access.offset as i32, machine_type(Type::of(access.letter)));
+        let address = self.locate(access, inputs);
+        self.load_at(access, address)
+    }
+
+    pub(super) fn load_at(&mut self, access: Access, address: ir::Value) -> ir::Value {
+        let (offset, to) = (access.offset as i32, machine_type(Type::of(access.letter)));
         if access.is_volatile {
             let address = self.cursor.ins().iadd_imm_u(address, i64::from(offset));
             let bits = self.cursor.ins().atomic_load(stored_type(access.letter), TRUSTED, address);

@@ -11,6 +11,7 @@ mod nodes;
 mod sites;
 mod target;
 mod values;
+mod vectors;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, StackSlotData, StackSlotKind, types};

@@ -61,6 +61,10 @@ impl Lowering<'_, '_> {
                 let code = self.word(code);
                 self.call_routine(Routine::Intrinsic, &[code], to)
             }
+            Op::Vectors(index) => {
+                let Some(reduced) = self.vector_loop(&self.graph.vector_loops[index], inputs, kind) else { return };
+                reduced
+            }
             Op::IntrinsicResult => self.thread_word(runtime::RESULT, to),
             Op::Number(_) | Op::Object(_) | Op::Phi | Op::LoopEntry(..) => unreachable!("{op:?} has no code"),
         };
@@ -110,6 +114,12 @@ impl Lowering<'_, '_> {
                 [(negated, x), (one, y)].map(|(special, usual)| self.cursor.ins().select(negates, special, usual));
             return self.cursor.ins().sdiv(x, y);
         }
+        self.combine(opcode, x, y)
+    }
+
+    /// An instruction whose result has the type of its first operand.
+    pub(super) fn combine(&mut self, opcode: Opcode, x: ir::Value, y: ir::Value) -> ir::Value {
+        let to = self.cursor.func.dfg.value_type(x);
         let (instruction, dfg) = self.cursor.ins().Binary(opcode, to, x, y);
         dfg.first_result(instruction)
     }

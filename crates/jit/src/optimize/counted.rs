@@ -11,23 +11,23 @@ use crate::graph::{Condition, End, Graph, Op, Test, Type, Value};
 const LEAST_ROUNDS: f32 = 6.0;
 
 /// Values that are the same in every round, each to be added or subtracted.
-type Offset = Vec<(Opcode, Value)>;
+pub(super) type Offset = Vec<(Opcode, Value)>;
 
 /// An `int` that moves by a constant step in each round, and the test that keeps the loop going.
 pub(super) struct Counter {
-    phi: Value,
+    pub phi: Value,
     step: i32,
     /// What is tested is the phi with this.
     offset: Offset,
     stays: IntCC,
     limit: Value,
     /// The test's block, and the test if it is a guard, or else the block that it leads to.
-    tested_in: BlockId,
+    pub tested_in: BlockId,
     test: Result<Value, BlockId>,
 }
 
 /// What `value` adds to `phi`, if that is all it does.
-fn offset_from(hoister: &Hoister<'_>, phi: Value, value: Value) -> Option<Offset> {
+pub(super) fn offset_from(hoister: &Hoister<'_>, phi: Value, value: Value) -> Option<Offset> {
     let node = &hoister.graph[value];
     let (opcode, rest, term) = match (node.op, &node.inputs[..]) {
         _ if value == phi => return Some(vec![]),
@@ -85,6 +85,17 @@ impl Counter {
         })
     }
 
+    /// Its first value with an offset, computed before the loop.
+    pub fn first(&self, hoister: &mut Hoister<'_>, offset: &Offset) -> Value {
+        let start = hoister.graph[self.phi].inputs[0];
+        offset.iter().fold(start, |sum, &(opcode, term)| hoister.compute(Op::Binary(opcode), Type::Int, &[sum, term]))
+    }
+
+    /// If it goes up by one and is itself tested: the limit, which a last round may reach, and the test if that is a guard.
+    pub fn counts_up_to(&self) -> Option<(Value, Option<Value>)> {
+        (self.step == 1 && self.offset.is_empty()).then_some((self.limit, self.test.ok()))
+    }
+
     /// What to add to the limit for the last value that passes the test.
     fn to_last(&self) -> i64 {
         match self.stays {
@@ -102,8 +113,7 @@ impl Counter {
 
     /// Replaces the guards of indexes in `blocks` that follow the counter, and come after its test.
     pub fn check_ranges(&self, blocks: &[BlockId], is_hot: bool, hoister: &mut Hoister<'_>) {
-        let frequency = |block: BlockId| hoister.graph.blocks[block].frequency;
-        let is_long = is_hot || frequency(hoister.of.header) >= LEAST_ROUNDS * frequency(hoister.before);
+        let is_long = is_hot || hoister.usually_repeats(LEAST_ROUNDS);
         for &block in blocks {
             let mut is_tested = match self.test {
                 Ok(_) => block != self.tested_in && hoister.flow.dominates(self.tested_in, block),
@@ -125,13 +135,7 @@ impl Counter {
 
     /// Makes sure before the loop that the counter with an offset stays below `length`, and tells whether it did.
     fn check_range(&self, hoister: &mut Hoister<'_>, offset: &Offset, length: Value, is_long: bool) -> bool {
-        let start = hoister.graph[self.phi].inputs[0];
-        let add = |hoister: &mut Hoister<'_>, offset: &Offset| {
-            offset
-                .iter()
-                .fold(start, |sum, &(opcode, term)| hoister.compute(Op::Binary(opcode), Type::Int, &[sum, term]))
-        };
-        let (first, first_index) = (add(hoister, &self.offset), add(hoister, offset));
+        let (first, first_index) = (self.first(hoister, &self.offset), self.first(hoister, offset));
         let ends_at_length = (self.stays, self.limit, self.step) == (IntCC::SignedLessThan, length, 1);
         if ends_at_length && first == first_index && (is_long || hoister.graph.range(first).0 >= 0) {
             hoister.require(Condition::int(IntCC::SignedGreaterThanOrEqual, first, Value::ZERO));

@@ -7,11 +7,15 @@ use cranelift_codegen::ir::Opcode;
 use hashbrown::HashSet;
 
 use super::counted::Counter;
+use super::vectorize::vectorize;
 use crate::flow::{BlockId, Flow, Loop};
 use crate::graph::{Condition, Graph, Inputs, Op, Place, StateId, Test, Type, Value};
 
 /// Nothing is taken from a block that runs in a smaller share of the rounds.
 const LEAST_SHARE: f32 = 0.2;
+
+/// Vectors pay in a loop that goes round this often.
+const VECTOR_ROUNDS: f32 = 16.0;
 
 /// How often each degree of daring may fail. The first failure is often only a case that the profile had not seen.
 const TRIES: u8 = 2;
@@ -97,14 +101,22 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
     }
     // It ends soon enough by itself.
     if inner.is_empty() && !has_slow_rounds && counter.cannot_wrap(hoister.graph) {
-        let graph = hoister.graph;
+        let graph = &mut *hoister.graph;
         graph.blocks[of.header].nodes.retain(|value| graph.nodes[value.index()].op != Op::Poll);
+        if is_hot || hoister.usually_repeats(VECTOR_ROUNDS) {
+            vectorize(&mut hoister, &counter);
+        }
     }
 }
 
 impl Hoister<'_> {
     pub fn is_invariant(&self, value: Value) -> bool {
         !self.of.blocks.contains(self.graph[value].block)
+    }
+
+    /// Whether the loop goes round at least so often for each time that it is entered.
+    pub fn usually_repeats(&self, rounds: f32) -> bool {
+        self.graph.blocks[self.of.header].frequency >= rounds * self.graph.blocks[self.before].frequency
     }
 
     /// Notes a test that stays in the loop, unless it is of something that changes from round to round.

@@ -4,6 +4,7 @@ mod counted;
 mod escape;
 mod hoist;
 mod simplify;
+mod vectorize;
 
 use crate::graph::{Graph, Op};
 
