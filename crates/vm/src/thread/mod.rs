@@ -7,6 +7,7 @@ mod peer;
 mod preemption;
 mod request;
 mod safepoint;
+mod solo;
 mod stack;
 
 use std::cell::Cell;
@@ -68,6 +69,8 @@ pub struct Thread {
     running: AtomicBool,
     critical_sections: u32,
     seed: Cell<u32>,
+    /// How many more monitors it enters before it looks whether it runs alone.
+    until_solo: Cell<u32>,
     /// The thread that stops the world reads and writes this one while it is borrowed.
     _shared: PhantomPinned,
 }
@@ -97,6 +100,7 @@ impl Thread {
             running: AtomicBool::new(false),
             critical_sections: 0,
             seed: Cell::new((peer.id() as u32).wrapping_mul(0x9E37_79B9) | 1),
+            until_solo: Cell::new(solo::FIRST_LOOK),
             peer,
             _shared: PhantomPinned,
         });

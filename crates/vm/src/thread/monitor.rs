@@ -81,7 +81,14 @@ impl Thread {
     /// Enters a monitor, unless another thread owns it. `object` is current and not null.
     #[inline]
     pub(crate) fn try_lock(&mut self, object: Ref) -> bool {
-        let outermost = try_acquire(object);
+        let word = status(object);
+        // No other thread can have run since this load, if this one is still alone.
+        let seen = word.load(Relaxed);
+        let outermost = seen & LOCKED == 0
+            && (self.alone(|| word.store(seen | LOCKED, Relaxed)).is_some() || {
+                self.count_atomic_change();
+                try_acquire(object)
+            });
         let entered = outermost || self.owns(object);
         if entered {
             self.held.push(Held { object: Slot::new(object), outermost });
@@ -112,7 +119,10 @@ impl Thread {
 
     #[inline(always)]
     fn release(&self, object: Ref) {
-        if status(object).fetch_sub(LOCKED, Release) & CONTENDED != 0 {
+        let word = status(object);
+        let seen = word.load(Relaxed);
+        let plainly = self.alone(|| word.store(seen - LOCKED, Release));
+        if plainly.map_or_else(|| word.fetch_sub(LOCKED, Release), |()| seen) & CONTENDED != 0 {
             self.wake_successor(object);
         }
     }

@@ -29,6 +29,13 @@ impl World {
         self.members.lock().push(Member(thread));
     }
 
+    /// Whether it can be seen, without waiting, that no other thread is running.
+    pub(super) fn runs_only(&self, thread: &Thread) -> bool {
+        // SAFETY: a member stays allocated while the list is locked.
+        let is_out = |member: &Member| std::ptr::eq(member.0, thread) || !unsafe { &(*member.0).running }.load(SeqCst);
+        self.members.try_lock().is_some_and(|members| members.iter().all(is_out))
+    }
+
     pub(super) fn remove(&self, thread: &Thread) {
         self.members.lock().retain(|member| !std::ptr::eq(member.0, thread));
     }
@@ -54,6 +61,7 @@ impl Thread {
             self.running.store(true, SeqCst);
             drop(members);
         }
+        self.end_others_solo();
     }
 
     /// Runs something that may wait, or take long. It must not use a handle, and collections may happen meanwhile.
