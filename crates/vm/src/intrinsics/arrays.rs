@@ -63,6 +63,40 @@ unsafe fn mismatch(first: *const u8, second: *const u8, length: usize, shift: u3
         .map_or(!0, |index| ((same + index) >> shift) as i32)
 }
 
+/// The hash that strings and arrays have: each element is added to 31 times the hash so far.
+#[inline(always)]
+pub(super) fn hash<T: Copy + Into<i32>>(start: i32, all: &[T]) -> i32 {
+    let step = |hash: i32, &element: &T| hash.wrapping_mul(31).wrapping_add(element.into());
+    let (start, rest) = match all.as_chunks() {
+        // SAFETY: the processor has the instructions.
+        (rows @ [_, _, ..], rest) if is_x86_feature_detected!("avx2") => (unsafe { hash_rows(start, rows) }, rest),
+        _ => (start, all),
+    };
+    // Only one multiplication in four waits for the last.
+    let (fours, rest) = rest.as_chunks::<4>();
+    let four = |hash: i32, four: &[T; 4]| hash.wrapping_mul(31i32.pow(4)).wrapping_add(four.iter().fold(0, step));
+    rest.iter().fold(fours.iter().fold(start, four), step)
+}
+
+/// The same, with a sum for each column.
+#[target_feature(enable = "avx2")]
+fn hash_rows<T: Copy + Into<i32>>(start: i32, rows: &[[T; 32]]) -> i32 {
+    let mut sums = [0i32; 32];
+    sums[31] = start;
+    for row in rows {
+        for (sum, &element) in sums.iter_mut().zip(row) {
+            *sum = sum.wrapping_mul(const { 31i32.wrapping_pow(32) }).wrapping_add(element.into());
+        }
+    }
+    sums.iter().fold(0, |hash, &sum| hash.wrapping_mul(31).wrapping_add(sum))
+}
+
+macro_rules! hash_all {
+    ($type:ty) => {
+        intrinsic!(|_, array: Ref = 0| Some(elements::<$type>(array).map_or(0, |all| hash(1, all))))
+    };
+}
+
 macro_rules! fill {
     ($type:ty) => {
         intrinsic!(|_, array: Ref = 0, value: $type = 1| elements(array).map(|all| all.fill(value)))
@@ -75,6 +109,9 @@ pub(super) fn find(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         (b"fill", b"([CC)V" | b"([SS)V") => fill!(u16),
         (b"fill", b"([II)V" | b"([FF)V") => fill!(u32),
         (b"fill", b"([JJ)V" | b"([DD)V") => fill!(u64),
+        (b"hashCode", b"([B)I") => hash_all!(i8),
+        (b"hashCode", b"([C)I") => hash_all!(u16),
+        (b"hashCode", b"([I)I") => hash_all!(i32),
         (b"vectorizedMismatch", b"(Ljava/lang/Object;JLjava/lang/Object;JII)I") => {
             intrinsic!(|_, a: Ref = 0, from_a: u64 = 1, b: Ref = 3, from_b: u64 = 4, length: i32 = 6, shift: u32 = 7| {
                 (length > 0).then(|| mismatch(a.pointer(from_a as usize), b.pointer(from_b as usize), length as usize, shift))

@@ -1,10 +1,11 @@
 //! The VM's own code for the JDK's hottest small methods, which runs without a frame.
 
 mod arrays;
+mod big_integers;
+mod ciphers;
 mod digests;
 mod math;
 mod memory;
-mod montgomery;
 mod objects;
 mod strings;
 
@@ -37,7 +38,10 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
         }
         b"java/util/Arrays" | b"jdk/internal/util/ArraysSupport" => arrays::find(name, descriptor),
         b"jdk/internal/misc/Unsafe" => memory::find(name, descriptor),
-        b"java/math/BigInteger" => montgomery::find(name),
+        b"java/math/BigInteger" => big_integers::find(name),
+        _ if let Some(class) = class.strip_prefix(b"com/sun/crypto/provider/") => {
+            ciphers::find(class, name, descriptor)
+        }
         _ => digests::find(class, name),
     }
 }

@@ -2,7 +2,7 @@
 
 use tenon_heap::Ref;
 
-use super::arrays::{elements, part};
+use super::arrays::{elements, hash, part};
 use super::objects::present;
 use super::{Intrinsic, intrinsic};
 use crate::object::string_contents;
@@ -44,13 +44,9 @@ pub(super) fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intri
             let is_string = present(other).is_some_and(|other| RuntimeClass::of_object(other) == vm().known().string);
             Some(this == other || is_string && string_contents(this) == string_contents(other))
         }),
-        (b"StringLatin1", b"hashCode", b"([B)I") => intrinsic!(|_, value: Ref = 0| {
-            let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-            // Only one multiplication in four waits for the last.
-            let (fours, rest) = elements::<u8>(value)?.as_chunks::<4>();
-            let hash = fours.iter().fold(0u32, |hash, four| hash.wrapping_mul(31u32.pow(4)).wrapping_add(four.iter().fold(0, step)));
-            Some(rest.iter().fold(hash, step))
-        }),
+        (b"StringLatin1", b"hashCode", b"([B)I") => {
+            intrinsic!(|_, value: Ref = 0| Some(hash::<u8>(0, elements(value)?)))
+        }
         (b"StringLatin1", b"compareTo", b"([B[B)I") => {
             intrinsic!(|_, a: Ref = 0, b: Ref = 1| Some(compare(elements(a)?, elements(b)?)))
         }
