@@ -182,6 +182,26 @@ class Method:
             lambda: f"{{ int {name} = 0; do {body} while (++{name} < {bound}); }}",
         )
 
+    def sweep(self) -> str:
+        """A loop over arrays without a branch, which may run in vectors."""
+        name, kind = self.fresh(), self.chance.choice(STORED)
+        is_whole = kind not in ("float", "double")
+
+        def element() -> str:
+            return f"{self.chance.choice([kind, kind, kind, 'int'])}s[{name}{self.among('+0 +0 +0 +0 +1 -1')}]"
+
+        def term(depth: int) -> str:
+            if depth == 0:
+                return self.pick(element, element, lambda: self.among(f"x 3 {name} {kind}s[5]"))
+            if is_whole and self.chance.random() < 0.3:
+                return f"({self.among('(byte) (char) (long) +')}{term(depth - 1)} {self.among('<< >> >>>')} x)"
+            return f"({term(depth - 1)} {self.among('+ - * & | ^' if is_whole else '+ - * /')} {term(depth - 1)})"
+
+        targets = [element(), element(), self.among("x y" if is_whole else "z")]
+        chosen = self.chance.sample(targets, self.chance.randrange(1, 3))
+        body = " ".join(f"{target} += {term(self.chance.randrange(3))};" for target in chosen)
+        return f"for (int {name} = 1; {name} {self.among('<23 <=22 <20+(x&3)')}; {name}++) {{ {body} }}"
+
     def statement(self, depth: int) -> str:
         def assignment() -> str:
             return f"{self.place()} {self.among('+= -= *=')} {self.number_of(self.chance.choice(NUMBERS), 2)};"
@@ -199,6 +219,7 @@ class Method:
         choices: list[Callable[[], str]] = [assignment, assignment, assignment, self.declaration, self.declaration]
         choices += [
             leaving,
+            self.sweep,
             lambda: f"note({self.number_of(self.chance.choice(NUMBERS), 3)});",
             lambda: f"flags[{self.index()}] = {self.condition(1)};",
             lambda: f"{self.chance.choice([*self.named('A'), 'a.next', 'all[x & 3]'])} = {self.object(2)};",

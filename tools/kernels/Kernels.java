@@ -41,6 +41,14 @@ public class Kernels {
         add("digests", 10, LibraryKernels::digests);
         add("bignum", 8, LibraryKernels::bignum);
         add("bytes", 15, LibraryKernels::bytes);
+        add("arrays", 20, GapKernels::arrays);
+        add("buffers", 5, GapKernels::buffers);
+        add("ciphers", 5, GapKernels::ciphers);
+        add("distances", 30, GapKernels::distances);
+        add("reflection", 10, GapKernels::reflection);
+        add("unicode", 30, GapKernels::unicode);
+        add("life", 15, GapKernels::life);
+        add("faults", 10, GapKernels::faults);
     }
 
     /** Takes a kernel's name, and perhaps how many rounds to run. */

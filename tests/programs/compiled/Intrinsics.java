@@ -63,6 +63,16 @@ public class Intrinsics {
             });
         }
         show("chars", n -> text(n).charAt(n % 40 - 2) + text(n).length() + text(n).hashCode());
+        show("wide", n -> {
+            String wide = text(n).repeat(3) + "\u4e2d" + n, other = wide.substring(0, n % 70) + "\u4e2e";
+            char[] part = new char[60];
+            wide.getChars(n % 5, n % 64, part, n % 3);
+            return new Object[] { part, wide.hashCode(), wide.compareTo(other), text(n).compareTo(text(n + 4)), wide.indexOf('\u4e2d', n % 99),
+                wide.indexOf("n " + n % 30, n % 50), wide.indexOf("\u4e2d" + n % 100), wide.indexOf(wide + "x"), wide.indexOf('#') };
+        });
+        show("square", n -> Math.pow(EDGES[n % 7] + n / 7.0, 2));
+        show("unsigned", n -> Long.divideUnsigned(-n, n % 90 - 5) + Long.remainderUnsigned(-n, 10) + Integer.remainderUnsigned(-n, n - 250));
+        show("modifiers", n -> List.of(int.class, Copied.class, Sample[].class).get(n % 3).getModifiers());
         show("builder", n -> new StringBuilder("\u20ac").append(text(n)).append(text(n).toCharArray()).toString());
         show("ascii", n -> StandardCharsets.UTF_8.encode(CharBuffer.wrap(text(n).toCharArray())));
         show("math", n -> {

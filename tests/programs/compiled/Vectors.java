@@ -1,3 +1,5 @@
+// options:
+// options: -Xbatch
 package compiled;
 
 import java.util.*;

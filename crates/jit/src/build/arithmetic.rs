@@ -78,11 +78,10 @@ impl Builder<'_, '_> {
                 Type::Int => self.graph.int(operand as i32),
                 _ => self.graph.number(operand),
             };
-            if let Opcode::Sdiv | Opcode::Srem = opcode {
-                let test = if kind == Type::Int { Test::Int } else { Test::Long };
-                self.guard(Condition { test: test(IntCC::NotEqual), values: [right, Value::ZERO] })?;
-            }
             let left = self.get(b, kind);
+            if let Opcode::Sdiv | Opcode::Srem = opcode {
+                return self.divide(opcode, kind, left, right);
+            }
             return Ok(self.binary(opcode, kind, left, right));
         }
         let kind = match op {
@@ -103,6 +102,13 @@ impl Builder<'_, '_> {
             Form::DRem => self.append(Op::Routine(Routine::DoubleRemainder, false), kind, &values),
             _ => self.compare(op, kind, values),
         })
+    }
+
+    /// A quotient or a remainder of integers.
+    pub(super) fn divide(&mut self, opcode: Opcode, kind: Type, left: Value, right: Value) -> Step<Value> {
+        let test = if kind == Type::Int { Test::Int } else { Test::Long };
+        self.guard(Condition { test: test(IntCC::NotEqual), values: [right, Value::ZERO] })?;
+        Ok(self.binary(opcode, kind, left, right))
     }
 
     pub(super) fn binary(&mut self, opcode: Opcode, kind: Type, left: Value, right: Value) -> Value {

@@ -21,6 +21,13 @@ impl Builder<'_, '_> {
         }
         let (class, name) = (method.holder.name(), method.name());
         let value = match (class.strip_prefix(b"java/lang/").unwrap_or(class), name) {
+            (b"Math", b"pow") if self.graph.as_number(slots[2]) == Some(2f64.to_bits()) => {
+                Ok(self.binary(Opcode::Fmul, Type::Double, slots[0], slots[0]))
+            }
+            (b"Integer" | b"Long", b"divideUnsigned" | b"remainderUnsigned") => {
+                let opcode = if name == b"divideUnsigned" { Opcode::Udiv } else { Opcode::Urem };
+                self.divide(opcode, Type::of(method.result), slots[0], slots[slots.len() / 2])
+            }
             (b"Math" | b"StrictMath" | b"Integer" | b"Long" | b"Float" | b"Double", _) => {
                 Ok(self.expand_number(method, slots)?)
             }
@@ -167,6 +174,7 @@ impl Builder<'_, '_> {
             b"isArray" => class.is_some_and(|class| class.is_array()),
             b"isInterface" => class.is_some_and(|class| class.is_interface()),
             b"isPrimitive" => class.is_none(),
+            b"isHidden" => class.is_some_and(|class| class.is_hidden()),
             b"getComponentType" => return self.vm.mirror(class?.component_class?).map(|mirror| self.constant(mirror)),
             _ => return None,
         };

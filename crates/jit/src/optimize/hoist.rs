@@ -151,7 +151,8 @@ impl Hoister<'_> {
             && match op {
                 Op::Guard(_) => takes_guards && self.is_untested(value),
                 Op::Load(access) => !access.is_volatile && self.is_constant(access.place) && self.is_untested(value),
-                Op::Binary(Opcode::Sdiv | Opcode::Srem) | Op::Select(Test::Instance { .. }) => self.is_untested(value),
+                Op::Binary(Opcode::Sdiv | Opcode::Srem | Opcode::Udiv | Opcode::Urem)
+                | Op::Select(Test::Instance { .. }) => self.is_untested(value),
                 op => op.is_pure(),
             };
         if can_go {

@@ -2,7 +2,7 @@
 
 use tenon_vm::Activation;
 
-use super::class::{file_flags, mirrors, protection_domain};
+use super::class::{mirrors, protection_domain};
 use crate::prelude::*;
 
 natives! {
@@ -12,7 +12,7 @@ natives! {
             let caller = t.frames().skip(2).find(|frame| !frame.method.is_reflective());
             caller.map(|frame| t.mirror(frame.method.holder)).transpose()
         };
-        getClassAccessFlags(_, class: Type) => Ok(file_flags(class).bits());
+        getClassAccessFlags(_, class: Type) => Ok(class.file_flags().bits());
         areNestMates(t, first: ClassRef, second: ClassRef) => t.linking(|linking| linking.are_nestmates(first, second));
     }
     "java/lang/SecurityManager" {

@@ -38,7 +38,7 @@ natives! {
             mirrors(t, interfaces.iter().map(|interface| RuntimeClass::of(interface)).collect())
         };
         getModifiers(_, this: Type) => Ok(this.modifiers().bits());
-        getClassAccessFlagsRaw0(_, this: Type) => Ok(file_flags(this).bits());
+        getClassAccessFlagsRaw0(_, this: Type) => Ok(this.file_flags().bits());
         getClassFileVersion0(_, this: Type) => {
             let newest = Version { major: Version::major_of(vm().release()), minor: 0 };
             let version = file_of(this).map_or(newest, |(_, file)| file.version());
@@ -94,10 +94,6 @@ pub(crate) fn with_file(
     answer: impl FnOnce(&mut Thread, ClassRef, &'static ClassFile) -> Result<Option<Handle>>,
 ) -> Result<Option<Handle>> {
     of.class().and_then(|class| file_of(class.newest().into())).map_or(Ok(None), |(class, file)| answer(t, class, file))
-}
-
-pub(crate) fn file_flags(of: Type) -> ClassFlags {
-    of.class().map_or(of.modifiers(), |class| if class.is_array() { ClassFlags::empty() } else { class.flags() })
 }
 
 pub(crate) fn is_record(of: Type) -> bool {

@@ -78,6 +78,12 @@ impl Type {
         })
     }
 
+    /// The flags in its class file, which for a nested class are not its modifiers.
+    pub fn file_flags(self) -> ClassFlags {
+        self.class()
+            .map_or(self.modifiers(), |class| if class.is_array() { ClassFlags::empty() } else { class.flags() })
+    }
+
     /// Whether it is `other`, or a class that can be assigned to that.
     pub fn is_subtype(self, other: Type) -> bool {
         self.class().zip(other.class()).map_or(self == other, |(class, other)| class.is_subtype(other))

@@ -143,24 +143,27 @@ impl Thread {
     /// Copies frames that call each other, outermost first, as the interpreter would have them. Their registers are the
     /// second part.
     pub(crate) fn interpreted_copy(&mut self, frames: &[Frame]) -> Result<(Vec<Frame>, Vec<u64>)> {
-        let mut runs = vec![];
-        for frame in frames {
-            let run = frame.compiled_frames().map(|compiled| Ok((compiled, self.materialize(compiled)?)));
-            runs.push(run.collect::<Result<Vec<_>>>()?);
+        // Innermost first, each with the number of its anchor.
+        let mut compiled = SmallVec::<[_; 16]>::new();
+        for (number, anchor) in frames.iter().enumerate().rev() {
+            for frame in anchor.compiled_frames() {
+                compiled.push((number, frame, self.materialize(frame)?));
+            }
         }
-        let scopes = runs.iter().flatten().flat_map(|(compiled, _)| compiled.scopes()).map(|scope| scope.code);
+        let scopes = compiled.iter().flat_map(|(_, frame, _)| frame.scopes()).map(|scope| scope.code);
         let codes = frames.iter().filter_map(Frame::code).chain(scopes);
-        let mut words = vec![0; codes.map(|code| code.translation.registers).sum()];
-        let mut copies: Vec<Frame> = vec![];
+        let (count, size) = codes.fold((0, 0), |(count, size), code| (count + 1, size + code.translation.registers));
+        let (mut copies, mut words) = (Vec::with_capacity(count), vec![0; size]);
+        let mut compiled = compiled.iter().rev().peekable();
         let first = Registers(words.as_mut_ptr());
         let next = |copies: &[Frame]| copies.last().map_or(first, Frame::callee_registers);
-        for (frame, run) in frames.iter().zip(&runs) {
+        for (number, frame) in frames.iter().enumerate() {
             if let Some(code) = frame.code() {
                 let (from, to) = (Registers(frame.registers), next(&copies));
                 (0..code.translation.registers).for_each(|register| to.set::<u64>(register, from.get(register)));
                 copies.push(Frame { registers: to.0, ..*frame });
             }
-            for (compiled, objects) in run.iter().rev() {
+            while let Some((_, compiled, objects)) = compiled.next_if(|(anchor, ..)| *anchor == number) {
                 compiled.scopes().iter().for_each(|scope| copies.push(compiled.rebuild(scope, next(&copies), objects)));
             }
         }

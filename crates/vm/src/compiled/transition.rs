@@ -141,8 +141,10 @@ pub(super) extern "C" fn interpret(t: &mut Thread, method: Option<MethodRef>, fr
     let Some(method) = method.filter(|method| code.is_some() || !method.is_signature_polymorphic()) else {
         return t.deoptimize_caller(frame, Resumption::Call);
     };
-    let pushed = t.push_interpreted(method);
-    t.run_for(anchor, frame, pushed).unwrap_or_else(|_| t.unwind_compiled(frame))
+    match t.push_interpreted(method).and_then(|()| t.run_if_native()) {
+        Ok(Some(value)) => Return { value, frame },
+        start => t.run_for(anchor, frame, start.map(drop)).unwrap_or_else(|_| t.unwind_compiled(frame)),
+    }
 }
 
 /// Calls a foreign function for compiled code, from the machine frame at `frame`.

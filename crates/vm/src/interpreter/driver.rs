@@ -140,18 +140,38 @@ impl Thread {
         }
     }
 
+    #[inline(always)]
+    fn call_native(&mut self, Stop { registers, code, .. }: Stop) -> Result<u64> {
+        let native = self.native_of(code.method)?;
+        let next = NonNull::new(registers.0).expect("registers are mapped");
+        let result = (native.0)(self, Arguments { method: code.method, next });
+        self.obey_requests()?;
+        result.map(Value::bits)
+    }
+
+    /// If the frame that was just pushed only calls a native method, runs and pops it without the interpreter's loop.
+    #[inline]
+    pub(crate) fn run_if_native(&mut self) -> Result<Option<u64>> {
+        let Some(stop) = self.stop().filter(|stop| stop.ip.op() == Op::Native) else { return Ok(None) };
+        let (frame, mark) = (self.stack.top, self.handle_mark());
+        let result = self.call_native(stop);
+        self.release_handles(mark);
+        let bits = result?;
+        // A continuation that has been suspended leaves its entry on top.
+        if self.stack.top != frame {
+            self.complete(stop, bits);
+            return Ok(None);
+        }
+        self.pop();
+        Ok(Some(bits))
+    }
+
     #[inline]
     fn resume(&mut self, exit: Exit, stop: Stop) -> Result {
         let Stop { ip, registers, code } = stop;
         let object = |t: &Thread, index| t.handle(registers.get(index)).expect("the loop has checked for null");
         match exit {
-            Exit::Native => {
-                let native = self.native_of(code.method)?;
-                let next = NonNull::new(registers.0).expect("registers are mapped");
-                let result = (native.0)(self, Arguments { method: code.method, next });
-                self.obey_requests()?;
-                self.complete(stop, result?.bits());
-            }
+            Exit::Native => self.call_native(stop).map(|bits| self.complete(stop, bits))?,
             Exit::Foreign => {
                 self.call_foreign(ip.operand(), registers.from(ip.b())).map(|bits| self.complete(stop, bits))?
             }

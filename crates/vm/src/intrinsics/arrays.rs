@@ -50,12 +50,17 @@ pub(super) fn copy(_: &mut Thread, r: Registers) -> Option<u64> {
     Some(0)
 }
 
+/// How many elements are the same from the start, in whole rows of 16.
+#[inline(always)]
+pub(super) fn same_rows<T: Eq>(first: &[T], second: &[T]) -> usize {
+    16 * first.as_chunks::<16>().0.iter().zip(second.as_chunks::<16>().0).take_while(|(a, b)| a == b).count()
+}
+
 /// `ArraysSupport.vectorizedMismatch`: the first element that differs, or the complement of how many were left out: none.
 unsafe fn mismatch(first: *const u8, second: *const u8, length: usize, shift: u32) -> i32 {
     // SAFETY: the JDK has checked both ranges.
     let [first, second] = [first, second].map(|start| unsafe { std::slice::from_raw_parts(start, length << shift) });
-    let same =
-        16 * first.as_chunks::<16>().0.iter().zip(second.as_chunks::<16>().0).take_while(|(a, b)| a == b).count();
+    let same = same_rows(first, second);
     first[same..]
         .iter()
         .zip(&second[same..])

@@ -12,7 +12,9 @@ pub(super) fn find_approximate(name: &[u8]) -> Option<Intrinsic> {
         b"exp" => intrinsic!(|_, x: f64 = 0| Some(x.exp())),
         b"log" => intrinsic!(|_, x: f64 = 0| Some(x.ln())),
         // C and Java disagree on 1 to the power of NaN or infinity.
-        b"pow" => intrinsic!(|_, x: f64 = 0, y: f64 = 2| y.is_finite().then(|| x.powf(y))),
+        b"pow" => {
+            intrinsic!(|_, x: f64 = 0, y: f64 = 2| y.is_finite().then(|| if y == 2.0 { x * x } else { x.powf(y) }))
+        }
         _ => return None,
     })
 }

@@ -33,9 +33,13 @@ pub(crate) fn find(method: MethodRef) -> Option<Intrinsic> {
             strings::find(class, name, descriptor)
         }
         b"System" if name == b"arraycopy" => Some(arrays::copy),
-        class @ (b"Object" | b"System" | b"Class" | b"Thread" | b"ref/Reference" | b"reflect/Array") => {
-            objects::find(class, name)
-        }
+        class @ (b"Object"
+        | b"System"
+        | b"Class"
+        | b"Thread"
+        | b"ref/Reference"
+        | b"reflect/Array"
+        | b"jdk/internal/reflect/Reflection") => objects::find(class, name, method.bytecode().is_none()),
         b"java/util/Arrays" | b"jdk/internal/util/ArraysSupport" => arrays::find(name, descriptor),
         b"jdk/internal/misc/Unsafe" => memory::find(name, descriptor),
         b"java/math/BigInteger" => big_integers::find(name),

@@ -1,4 +1,4 @@
-//! Intrinsics of `Object`, `System`, `Class`, `Thread`, `Reference` and `Array`.
+//! Intrinsics of `Object`, `System`, `Class`, `Reflection`, `Thread`, `Reference` and `Array`.
 
 use std::sync::OnceLock;
 
@@ -17,7 +17,7 @@ unsafe fn class_of(mirror: Ref) -> Option<ClassRef> {
     unsafe { Type::of_mirror(present(mirror)?) }.class()
 }
 
-pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
+pub(super) fn find(class: &[u8], name: &[u8], is_native: bool) -> Option<Intrinsic> {
     Some(match (class, name) {
         (b"Object", b"getClass") => {
             intrinsic!(|_, this: Ref = 0| RuntimeClass::of_object(this).show_mirror())
@@ -56,6 +56,15 @@ pub(super) fn find(class: &[u8], name: &[u8]) -> Option<Intrinsic> {
         (b"Class", b"isInterface") => {
             intrinsic!(|_, this: Ref = 0| Some(class_of(this).is_some_and(|class| class.is_interface())))
         }
+        (b"Class", b"isHidden") => {
+            intrinsic!(|_, this: Ref = 0| Some(class_of(this).is_some_and(|class| class.is_hidden())))
+        }
+        (b"Class", b"getModifiers") if is_native => {
+            intrinsic!(|_, this: Ref = 0| Some(Type::of_mirror(this).modifiers().bits()))
+        }
+        (b"jdk/internal/reflect/Reflection", b"getClassAccessFlags") => intrinsic!(|_, mirror: Ref = 0| {
+            Some(Type::of_mirror(present(mirror)?).file_flags().bits())
+        }),
         (b"Class", b"isPrimitive") => intrinsic!(|_, this: Ref = 0| Some(class_of(this).is_none())),
         _ => return None,
     })

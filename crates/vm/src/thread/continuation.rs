@@ -218,18 +218,19 @@ impl Thread {
         let frames = self.continuation_frames().to_vec();
         let (frames, registers) = self.interpreted_copy(&frames)?;
         let base = frames[0].registers;
-        let mut objects = vec![None, blocker];
+        let mut objects = Vec::with_capacity(4 * frames.len());
+        objects.extend([None, blocker]);
         each_reference(&frames, |slot| objects.push(self.handle(slot.get())));
         let held = &self.held[outer_monitors..];
         objects.extend(held.iter().map(|held| self.handle(held.object.get())));
-        let mut classes: Vec<_> = frames.iter().filter_map(Frame::code).map(|code| code.method.holder).collect();
+        let classes = frames.iter().filter_map(Frame::code).map(|code| code.method.holder);
+        let mut classes: Vec<_> = classes.filter(|class| class.owner != Owner::PERMANENT).collect();
         classes.dedup_by_key(|class| class.owner);
-        objects.extend(
-            classes.iter().filter(|class| class.owner != Owner::PERMANENT).map(|class| class.existing_mirror()),
-        );
+        objects.extend(classes.iter().map(|class| class.existing_mirror()));
 
         let offset = |frame: &Frame| (frame.registers.addr() - base.addr()) / 8;
-        let mut words = vec![note, frames.len() as u64, held.len() as u64];
+        let mut words = Vec::with_capacity(3 + 3 * frames.len() + held.len() + registers.len());
+        words.extend([note, frames.len() as u64, held.len() as u64]);
         words.extend(frames.iter().flat_map(|it| {
             [it.ip.expose_provenance(), offset(it), it.code.expose_provenance()].map(|word| word as u64)
         }));

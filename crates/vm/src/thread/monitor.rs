@@ -82,7 +82,7 @@ impl Thread {
     #[inline]
     pub(crate) fn try_lock(&mut self, object: Ref) -> bool {
         let word = status(object);
-        // No other thread can have run since this load, if this one is still alone.
+        // If this thread is still alone, no other has run since the load.
         let seen = word.load(Relaxed);
         let outermost = seen & LOCKED == 0
             && (self.alone(|| word.store(seen | LOCKED, Relaxed)).is_some() || {
