@@ -1,4 +1,5 @@
 import java.lang.reflect.*;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
 import java.util.*;
@@ -85,6 +86,27 @@ class GapKernels {
         for (int i = 0; i < 1500; i++) {
             sum += text.indexOf("zz") + text.indexOf('#') + text.compareTo(text + "a") + text.substring(1).hashCode();
             sum += text.getBytes(StandardCharsets.UTF_8).length + text.toCharArray().length;
+        }
+        return sum;
+    }
+
+    static long bitwise() {
+        int sum = -1;
+        for (int word = 0; word < 1_000_000; word++) {
+            sum ^= word;
+            for (int bit = 0; bit < 8; bit++) sum = (sum & 1) != 0 ? sum >>> 1 ^ 0xEDB88320 : sum >>> 1;
+        }
+        return sum;
+    }
+
+    static long blocks() {
+        ByteBuffer direct = ByteBuffer.allocateDirect(8 << 20);
+        long sum = 0;
+        for (int round = 0; round < 20; round++) {
+            byte[] block = new byte[direct.clear().capacity()];
+            direct.putInt(0, round);
+            while (direct.hasRemaining()) direct.get(block, direct.position(), 64);
+            sum += block[3];
         }
         return sum;
     }

@@ -47,6 +47,8 @@ public class Kernels {
         add("distances", 30, GapKernels::distances);
         add("reflection", 10, GapKernels::reflection);
         add("unicode", 30, GapKernels::unicode);
+        add("bitwise", 30, GapKernels::bitwise);
+        add("blocks", 10, GapKernels::blocks);
         add("life", 15, GapKernels::life);
         add("faults", 10, GapKernels::faults);
     }

@@ -70,6 +70,12 @@ public class Intrinsics {
             return new Object[] { part, wide.hashCode(), wide.compareTo(other), text(n).compareTo(text(n + 4)), wide.indexOf('\u4e2d', n % 99),
                 wide.indexOf("n " + n % 30, n % 50), wide.indexOf("\u4e2d" + n % 100), wide.indexOf(wide + "x"), wide.indexOf('#') };
         });
+        show("remainder", n -> new double[] { n * -0.1 % 0.1, n * 1e13 % 0.7, n * 1.5 % -1.5, n * Double.MIN_VALUE % (3 * Double.MIN_VALUE) });
+        show("values", n -> {
+            Thread.State[] states = Thread.State.values();
+            states[n % 7] = null;
+            return Arrays.toString(states);
+        });
         show("square", n -> Math.pow(EDGES[n % 7] + n / 7.0, 2));
         show("unsigned", n -> Long.divideUnsigned(-n, n % 90 - 5) + Long.remainderUnsigned(-n, 10) + Integer.remainderUnsigned(-n, n - 250));
         show("modifiers", n -> List.of(int.class, Copied.class, Sample[].class).get(n % 3).getModifiers());

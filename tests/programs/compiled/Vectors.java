@@ -67,6 +67,7 @@ public class Vectors {
         ints("running sum", (a, b, m, n) -> { int s = 0; for (int i = m; i < n; i++) b[i] = s += a[i]; return s; });
         ints("least", (a, b, m, n) -> { int s = 7; for (int i = m; i < n; i++) s = Math.min(s, a[i] >>> 26); return s; });
         ints("parity", (a, b, m, n) -> { int s = n; for (int x : a) s ^= x; return s; });
+        ints("choice", (a, b, m, n) -> { int s = 0; for (int i = m; i < n; i++) { int x = b[i] * 77; s += x < m ? x >> 1 : x > 1 << 30 ? i : 7; } return s; });
         ints("last", (a, b, m, n) -> { int s = 0; for (int i = m; i < n; i++) s = a[i] + 1; return s; });
         test("longs", random -> random.longs(SIZE).toArray(), (a, b, m, n) -> {
             long s = -1;

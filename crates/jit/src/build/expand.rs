@@ -11,6 +11,9 @@ use super::memory::Address;
 use super::{Builder, Step};
 use crate::graph::{Access, Condition, Op, Place, Test, Type, Value};
 
+/// The longest array that is cloned element by element.
+const SHORT_ARRAY: i32 = 12;
+
 /// What a method gives, or `None` if it has to be called.
 type Expansion = Option<Step<Option<Value>>>;
 
@@ -42,6 +45,7 @@ impl Builder<'_, '_> {
                 self.check_index(slots[0], slots[1])
             }
             (b"Object", b"getClass") => self.get_class(slots[0]),
+            (b"Object", b"clone") => self.clone_short_array(slots[0])?,
             (b"Class", _) => Ok(self.expand_class(name, slots)?),
             (b"reflect/Array", b"newArray") => {
                 let class = self.vm.array_class(self.mirrored(slots[0])?.class()?)?;
@@ -144,6 +148,21 @@ impl Builder<'_, '_> {
         let root = self.follow(class, runtime::MIRROR_ROOT, b'J');
         let mirror = self.follow(root, 0, b'L');
         self.guard(Condition::is_set(mirror)).map(|()| mirror)
+    }
+
+    /// Copies a constant array of a few references, as an enum's `values` does.
+    fn clone_short_array(&mut self, array: Value) -> Option<Step<Value>> {
+        let class = self.graph.as_object(array).and(self.graph.exact_class(array)).filter(|class| class.is_array())?;
+        class.component_class?;
+        let length = self.length(array).ok()?;
+        let (count, access) = (self.graph.as_int(length).filter(|&count| count <= SHORT_ARRAY)?, Access::element(b'L'));
+        Some(self.allocate(class, Some(length)).inspect(|&copy| {
+            for index in 0..count as u32 {
+                let access = Access { offset: access.offset + (index << access.shift), ..access };
+                let element = self.load(Address { access, base: array, index: None });
+                self.store(Address { access, base: copy, index: None }, element);
+            }
+        }))
     }
 
     fn current_thread(&mut self, may_be_virtual: bool) -> Step<Value> {

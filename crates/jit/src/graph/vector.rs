@@ -1,6 +1,7 @@
 //! What a loop does to arrays, in a form that can be done for several rounds at once.
 
 use cranelift_codegen::ir::Opcode;
+use cranelift_codegen::ir::condcodes::IntCC;
 
 use super::{Access, Op, Type};
 
@@ -35,6 +36,8 @@ pub enum Step {
     /// An [`Op::Unary`], [`Op::Narrow`] or [`Op::Binary`] that is not a shift.
     Compute(Op, Vec<Lanes>),
     Shift(Opcode, Lanes, Input),
+    /// Of `int`s: the third where the first two compare so, and else the fourth.
+    Select(IntCC, Vec<Lanes>),
 }
 
 /// A value that takes in something in each round, in an order that does not matter.

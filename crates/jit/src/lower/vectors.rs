@@ -84,7 +84,7 @@ impl Lowering<'_, '_> {
             Step::LoadSame(access, place) => {
                 vec![self.locate(*access, &place.iter().map(|input| inputs[input.0]).collect::<Vec<_>>())]
             }
-            Step::Compute(..) => vec![],
+            Step::Compute(..) | Step::Select(..) => vec![],
         }
     }
 
@@ -125,6 +125,14 @@ impl Lowering<'_, '_> {
             }
             Step::Shift(opcode, lanes, _) => {
                 values[lanes.0].iter().map(|&x| self.combine(opcode, x, ready[0])).collect()
+            }
+            Step::Select(code, ref inputs) => {
+                let select = |part: usize| {
+                    let [left, right, yes, no] = [0, 1, 2, 3].map(|index| values[inputs[index].0][part]);
+                    let holds = self.cursor.ins().icmp(code, left, right);
+                    self.cursor.ins().bitselect(holds, yes, no)
+                };
+                (0..shape(kind).1).map(select).collect()
             }
             Step::Compute(Op::Binary(opcode), ref pair) => {
                 values[pair[0].0].iter().zip(&values[pair[1].0]).map(|(&x, &y)| self.combine(opcode, x, y)).collect()

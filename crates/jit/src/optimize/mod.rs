@@ -3,6 +3,7 @@
 mod counted;
 mod escape;
 mod hoist;
+mod select;
 mod simplify;
 mod vectorize;
 
@@ -18,6 +19,9 @@ pub fn optimize(graph: &mut Graph) {
         if !escape::replace_scalars(graph, &flow) {
             break;
         }
+        flow = simplify::simplify(graph);
+    }
+    if select::replace_branches(graph, &flow) {
         flow = simplify::simplify(graph);
     }
     for found in flow.loops.iter().rev() {

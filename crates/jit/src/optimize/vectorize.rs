@@ -79,6 +79,9 @@ impl Planner<'_, '_> {
             Op::Binary(opcode @ (Ishl | Sshr | Ushr)) => {
                 Step::Shift(opcode, self.lanes_of(node.inputs[0], kind)?, self.invariant(node.inputs[1])?)
             }
+            Op::Select(Test::Int(code)) if kind == Type::Int => {
+                Step::Select(code, node.inputs.iter().map(|&it| self.lanes_of(it, kind)).collect::<Option<_>>()?)
+            }
             op if has_vector_form(op, kind) => {
                 let from = if let Op::Unary(_, from) = op { from } else { kind };
                 Step::Compute(op, node.inputs.iter().map(|&it| self.lanes_of(it, from)).collect::<Option<_>>()?)

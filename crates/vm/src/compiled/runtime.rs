@@ -157,5 +157,12 @@ extern "C" fn float_remainder(_: &Thread, x: f32, y: f32) -> f32 {
 }
 
 extern "C" fn double_remainder(_: &Thread, x: f64, y: f64) -> f64 {
-    x % y
+    let (size, divisor) = (x.abs(), y.abs());
+    let quotient = size / divisor;
+    if !(1.0..1e15).contains(&quotient) {
+        return x % y;
+    }
+    // Both steps are exact. The second is for a quotient that was rounded up to a whole number.
+    let rest = (-(quotient as i64 as f64)).mul_add(divisor, size);
+    (if rest < 0.0 { rest + divisor } else { rest }).copysign(x)
 }

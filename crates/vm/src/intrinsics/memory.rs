@@ -47,6 +47,11 @@ pub(super) fn find(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         b"loadFence" => return Some(intrinsic!(|_| Some(fence(Acquire)))),
         b"storeFence" | b"storeStoreFence" => return Some(intrinsic!(|_| Some(fence(Release)))),
         b"fullFence" => return Some(intrinsic!(|_| Some(fence(SeqCst)))),
+        b"copyMemory0" => {
+            return Some(intrinsic!(|_, source: Ref = 1, from: u64 = 2, target: Ref = 4, to: u64 = 5, size: u64 = 7| {
+                Some(target.pointer(to as usize).copy_from(source.pointer(from as usize), size as usize))
+            }));
+        }
         _ if !descriptor.starts_with(b"(Ljava/lang/Object;J")
             || descriptor.contains(&b'Z') && !descriptor.ends_with(b")Z") =>
         {
