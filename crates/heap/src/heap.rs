@@ -161,7 +161,12 @@ impl Heap {
             return None;
         }
         if policy.belongs_in_old(size) {
-            return (spaces.old.used() + size <= policy.old_limit).then(|| spaces.allocate_old(size));
+            let object = (spaces.old.used() + size <= policy.old_limit).then(|| spaces.allocate_old(size))?;
+            let stale = spaces.stale_part(object, size);
+            drop(state);
+            // SAFETY: the range is part of the new object.
+            unsafe { memory::fill(stale, 0) };
+            return Some(object);
         }
         let room = room.min(policy.eden.saturating_sub(spaces.eden.used())) & !7;
         if size > room {
@@ -218,6 +223,8 @@ impl Heap {
                 state.history.major_collections += 1;
                 let live = state.spaces.used();
                 state.policy.after_major(live, if has_room(state) { need } else { 0 });
+                // Memory that will soon be filled again is cheaper to clear than to take from the system.
+                state.spaces.trim_old(if goal == Goal::Full { 0 } else { state.policy.old_limit });
             }
         }
         if !has_room(state) {

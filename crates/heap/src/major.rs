@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::heap::{State, ThreadRoots};
-use crate::memory::{self, Mapping};
+use crate::memory::Mapping;
 use crate::references::{self, Discovered, Tracer};
 use crate::roots::Roots;
 use crate::shape::{Shapes, WHOLE};
-use crate::{Kind, Owner, Ref, Slot, Strength, Visitor, cards};
+use crate::{Kind, Owner, Ref, Slot, Strength, Visitor};
 
 /// A bit for each 8 bytes of heap, set throughout every live object. Counting them gives an object's new address.
 struct Marks<'a> {
@@ -182,8 +182,7 @@ pub(crate) unsafe fn collect(state: &mut State, clear_soft: bool, threads: Threa
         if marker.survives(root.get()) { marker.marks.slot(root.slot()) } else { root.slot().set(Ref::NULL) }
     }
 
-    let old_top = std::mem::replace(&mut spaces.old.top, spaces.old.start);
-    cards::take_dirty(spaces.old.start..old_top, |_| {});
+    spaces.restart_old();
     for mut rest in ranges {
         while let Some(object) = marker.marks.first_live(rest.clone()) {
             // SAFETY: objects move down in address order, so `object` is still intact and its destination is free.
@@ -197,10 +196,6 @@ pub(crate) unsafe fn collect(state: &mut State, clear_soft: bool, threads: Threa
                 rest.start = object.address() + size;
             }
         }
-    }
-    if spaces.old.top < old_top {
-        // SAFETY: nothing lives above the new top.
-        unsafe { memory::release(spaces.old.top..old_top) };
     }
 
     let is_dead = |id: &usize| !marker.live_owners[*id] && roots.owned[*id].is_some();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::Ref;
 use crate::cards::{self, CARD};
-use crate::memory::{GRANULE, Mapping};
+use crate::memory::{self, GRANULE, Mapping};
 
 /// A range of addresses that is filled from the bottom.
 pub(crate) struct Space {
@@ -36,8 +36,9 @@ impl Space {
 /// All the spaces. The policy keeps their sum below the maximum, so none can overflow.
 pub(crate) struct Spaces {
     mapping: Mapping,
-    /// Everything above its top is zero.
     pub old: Space,
+    /// Everything above both this and the old generation's top is zero.
+    stale_end: usize,
     pub eden: Space,
     /// The survivor space in use.
     pub survivors: Space,
@@ -56,6 +57,7 @@ impl Spaces {
         let young = mapping.start() + old;
         Ok(Spaces {
             old: Space::at(mapping.start()),
+            stale_end: mapping.start(),
             eden: Space::at(young),
             survivors: Space::at(young + eden),
             spare: Space::at(young + eden + survivor),
@@ -84,6 +86,27 @@ impl Spaces {
         let object = self.old.bump(size);
         self.covering.as_slice::<u32>()[offset.div_ceil(CARD)..(offset + size).div_ceil(CARD)].fill(object.0);
         object
+    }
+
+    /// The part of an object of the old generation that may hold what a dead one left.
+    pub fn stale_part(&self, object: Ref, size: usize) -> Range<usize> {
+        object.address()..self.stale_end.clamp(object.address(), object.address() + size)
+    }
+
+    /// Empties the old generation, for a collection to fill again.
+    pub fn restart_old(&mut self) {
+        cards::take_dirty(self.old.range(), |_| {});
+        self.stale_end = self.stale_end.max(std::mem::replace(&mut self.old.top, self.old.start));
+    }
+
+    /// Gives the system back the unused memory beyond the old generation's first `kept` bytes.
+    pub fn trim_old(&mut self, kept: usize) {
+        let end = self.old.top.max(self.old.start + kept);
+        if end < self.stale_end {
+            // SAFETY: nothing lives above the top.
+            unsafe { memory::release(end..self.stale_end) };
+            self.stale_end = end;
+        }
     }
 
     pub fn object_covering(&mut self, card: usize) -> Ref {
