@@ -55,6 +55,7 @@ public class Vectors {
     public static void main(String[] args) {
         ints("fill", (a, b, m, n) -> { for (int i = m; i < n; i++) a[i] = n; return 0; });
         ints("count", (a, b, m, n) -> { int i = m; for (; i <= n; i++) a[i] = i * i - m; return i; });
+        ints("down", (a, b, m, n) -> { for (int i = n; i >= m; i--) a[i] += b[i - m]; return 0; });
         ints("mix", (a, b, m, n) -> { for (int i = m; i < n; i++) a[i] += b[i] * 3 ^ a[i] >>> n | b[i] << 35 & a[i] >> 3; return 0; });
         ints("forward", (a, b, m, n) -> { for (int i = m; i < n; i++) a[i] = b[i - 1] + 1; return 0; });
         ints("prefix", (a, b, m, n) -> { for (int i = m; i < n; i++) a[i] += a[i - 1]; return 0; });

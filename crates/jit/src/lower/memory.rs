@@ -56,6 +56,12 @@ impl Lowering<'_, '_> {
         }
         let instructions = self.cursor.ins();
         match access.letter {
+            b'L' => {
+                let wide = instructions.uload32(LOOSE, address, offset);
+                let reference = self.convert(wide, to);
+                self.widened.insert(reference, wide);
+                reference
+            }
             b'Z' => instructions.uload8(to, LOOSE, address, offset),
             b'B' => instructions.sload8(to, LOOSE, address, offset),
             b'C' => instructions.uload16(to, LOOSE, address, offset),

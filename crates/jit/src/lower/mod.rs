@@ -48,6 +48,8 @@ struct Lowering<'a, 't> {
     frame: ir::StackSlot,
     words: u16,
     homes: HashMap<Value, u16>,
+    /// Each reference that has been loaded, as the load left it: filled with zeros to 64 bits.
+    widened: HashMap<ir::Value, ir::Value>,
     signatures: HashMap<ir::Signature, ir::SigRef>,
     tables: Tables,
 }
@@ -77,6 +79,7 @@ pub fn lower(graph: &Graph, vm: &mut Compilation<'_>) -> Result<Product, String>
         headers: HashMap::new(),
         words: 0,
         homes: HashMap::new(),
+        widened: HashMap::new(),
         signatures: HashMap::new(),
         tables: Tables::default(),
         graph,

@@ -49,6 +49,9 @@ impl Lowering<'_, '_> {
     /// The same bits as another type: cut short, or filled with zeros.
     pub(super) fn convert(&mut self, mut value: ir::Value, to: ir::Type) -> ir::Value {
         let from = self.cursor.func.dfg.value_type(value);
+        if let (types::I64, Some(&wide)) = (to, self.widened.get(&value)) {
+            return wide;
+        }
         if from != to && from.is_float() {
             value = self.cursor.ins().bitcast(from.as_int(), MemFlagsData::new(), value);
         }
@@ -99,7 +102,8 @@ impl Lowering<'_, '_> {
         }
         self.now.held.get(&(value, Form::Address)).copied().unwrap_or_else(|| {
             let wide = self.get(value, Type::Long);
-            let address = self.cursor.ins().ishl_imm_u(wide, 3);
+            // Cranelift would do a shift again at each access, where the index needs the processor's scaling.
+            let address = self.cursor.ins().rotl_imm_u(wide, 3);
             *self.now.held.entry((value, Form::Address)).or_insert(address)
         })
     }

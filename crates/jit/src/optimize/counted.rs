@@ -21,6 +21,8 @@ pub(super) struct Counter {
     offset: Offset,
     stays: IntCC,
     limit: Value,
+    /// A guard before the loop keeps the limit away from the end of the `int`s.
+    is_limit_checked: bool,
     /// The test's block, and the test if it is a guard, or else the block that it leads to.
     pub tested_in: BlockId,
     test: Result<Value, BlockId>,
@@ -81,7 +83,7 @@ impl Counter {
                 IntCC::SignedGreaterThan | IntCC::SignedGreaterThanOrEqual => step < 0,
                 _ => false,
             };
-            nears_limit.then_some(Counter { phi, step, offset, stays, limit, tested_in, test })
+            nears_limit.then_some(Counter { phi, step, offset, stays, limit, is_limit_checked: false, tested_in, test })
         })
     }
 
@@ -108,11 +110,12 @@ impl Counter {
     /// Whether the step from a value that passes the test stays within an `int`.
     pub fn cannot_wrap(&self, graph: &Graph) -> bool {
         let (low, high) = graph.range(self.limit);
-        i32::try_from(if self.step > 0 { high } else { low } + self.to_last() + i64::from(self.step)).is_ok()
+        self.is_limit_checked
+            || i32::try_from(if self.step > 0 { high } else { low } + self.to_last() + i64::from(self.step)).is_ok()
     }
 
     /// Replaces the guards of indexes in `blocks` that follow the counter, and come after its test.
-    pub fn check_ranges(&self, blocks: &[BlockId], is_hot: bool, hoister: &mut Hoister<'_>) {
+    pub fn check_ranges(&mut self, blocks: &[BlockId], is_hot: bool, hoister: &mut Hoister<'_>) {
         let is_long = is_hot || hoister.usually_repeats(LEAST_ROUNDS);
         for &block in blocks {
             let mut is_tested = match self.test {
@@ -134,7 +137,7 @@ impl Counter {
     }
 
     /// Makes sure before the loop that the counter with an offset stays below `length`, and tells whether it did.
-    fn check_range(&self, hoister: &mut Hoister<'_>, offset: &Offset, length: Value, is_long: bool) -> bool {
+    fn check_range(&mut self, hoister: &mut Hoister<'_>, offset: &Offset, length: Value, is_long: bool) -> bool {
         let (first, first_index) = (self.first(hoister, &self.offset), self.first(hoister, offset));
         let ends_at_length = (self.stays, self.limit, self.step) == (IntCC::SignedLessThan, length, 1);
         if ends_at_length && first == first_index && (is_long || hoister.graph.range(first).0 >= 0) {
@@ -169,6 +172,7 @@ impl Counter {
             let within = if self.step > 0 { IntCC::SignedLessThanOrEqual } else { IntCC::SignedGreaterThanOrEqual };
             let end = hoister.graph.int(end as i32);
             hoister.require(Condition::int(within, self.limit, end));
+            self.is_limit_checked = true;
         }
         true
     }

@@ -94,7 +94,7 @@ pub fn hoist(graph: &mut Graph, flow: &Flow, of: &Loop) {
         hoister.note_test(hoister.graph.blocks[block].end.inputs().into());
     }
 
-    let Some(counter) = Counter::find(&hoister) else { return };
+    let Some(mut counter) = Counter::find(&hoister) else { return };
     if failures < TRIES {
         let blocks = flow.blocks_of(of).filter(|&block| hoister.graph.blocks[block].frequency >= least);
         counter.check_ranges(&blocks.collect::<Vec<_>>(), is_hot, &mut hoister);

@@ -7,9 +7,18 @@ use tenon_heap::{Plain, Ref};
 
 use super::objects::present;
 use super::{Intrinsic, intrinsic};
+use crate::RuntimeClass;
 
 fn aligned<T>(object: Ref, offset: u64) -> Option<*mut u8> {
     (offset as usize).is_multiple_of(size_of::<T>()).then(|| object.pointer(offset as usize))
+}
+
+/// The place that a null or current object and an offset stand for, if they pass `copyMemory`'s checks.
+unsafe fn primitives(object: Ref, offset: u64) -> Option<*mut u8> {
+    let is_plain = |class: &RuntimeClass| class.element_shift.is_some() && class.component_class.is_none();
+    // SAFETY: the caller's promise.
+    let fits = object.is_null() || offset as i64 >= 0 && is_plain(unsafe { RuntimeClass::of_object(object) });
+    fits.then(|| object.pointer(offset as usize))
 }
 
 macro_rules! get {
@@ -47,9 +56,10 @@ pub(super) fn find(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         b"loadFence" => return Some(intrinsic!(|_| Some(fence(Acquire)))),
         b"storeFence" | b"storeStoreFence" => return Some(intrinsic!(|_| Some(fence(Release)))),
         b"fullFence" => return Some(intrinsic!(|_| Some(fence(SeqCst)))),
-        b"copyMemory0" => {
+        b"copyMemory" if descriptor.starts_with(b"(L") => {
             return Some(intrinsic!(|_, source: Ref = 1, from: u64 = 2, target: Ref = 4, to: u64 = 5, size: u64 = 7| {
-                Some(target.pointer(to as usize).copy_from(source.pointer(from as usize), size as usize))
+                (size as i64 >= 0).then_some(())?;
+                Some(primitives(target, to)?.copy_from(primitives(source, from)?, size as usize))
             }));
         }
         _ if !descriptor.starts_with(b"(Ljava/lang/Object;J")
