@@ -15,7 +15,7 @@ from pathlib import Path
 
 import maven
 from applications import link_all
-from workspace import CORPORA, QUICK_START, argument_parser, class_path, find_jdk, find_tenon, run
+from workspace import CORPORA, QUICK_START, Command, argument_parser, class_path, find_jdk, find_tenon, run
 
 BOOT = "org.springframework.boot"
 
@@ -47,7 +47,7 @@ class Stack:
         source = self.home / "Main.java"
         method = f"public static void main(String[] a) throws Exception {{\n{self.main}}}"
         source.write_text(f"package demo;\n{mark} public class Main {{ {method} }}\n")
-        javac = [jdk / "bin" / "javac", *(f"-J{flag}" for flag in QUICK_START), "-proc:none"]
+        javac: Command = [jdk / "bin" / "javac", *(f"-J{flag}" for flag in QUICK_START), "-proc:none"]
         run([*javac, "-cp", class_path(libraries), "-d", self.home / "classes", source])
 
     def is_built(self) -> bool:

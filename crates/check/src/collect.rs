@@ -16,7 +16,7 @@ use crate::exposure::{Exposure, NEAR, Step, expose};
 use crate::failure::Failure;
 use crate::grade::{Dormancy, GUARDED, Grade, Grader};
 use crate::handler::Catch;
-use crate::path::Chain;
+use crate::path::chain;
 use crate::program::{MethodId, Place, Program};
 use crate::reach::{Node, Reach, Subject};
 use crate::site::{self, Sites};
@@ -146,7 +146,7 @@ impl<'a> Collector<'a> {
         }
         for (cause, (_, _, hit)) in shortest {
             let inner = exposure.edge(reach, &hit).and_then(|(_, edge)| edge.through.as_ref()).map_or(0, |it| it.len());
-            let places = Chain::to(reach, exposure, &hit).places;
+            let places = chain(reach, exposure, &hit);
             self.causes[&cause].path = places[..places.len() - inner].iter().map(|&place| self.site(place)).collect();
         }
     }

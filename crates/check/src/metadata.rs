@@ -6,7 +6,7 @@ use tenon_application::Descriptor;
 use tenon_archive::{EntryId, Source};
 use tenon_classfile::dotted;
 
-use crate::catalog::is_jar_of;
+use crate::catalog::{is_jar_of, library_of};
 
 /// Fewer classes than this beside its own may be a project's other packages.
 const MERGED_CLASSES: usize = 200;
@@ -130,11 +130,13 @@ fn poms(source: &Source) -> impl Iterator<Item = (EntryId, &str)> {
     })
 }
 
-/// Whether a jar was merged from several: it has several POMs, or far more classes than lie under its main class's root.
+/// Whether a jar was merged from several: it has several POMs, or far more classes under some domain's name than under
+/// its main class's root.
 pub(crate) fn is_merged(source: &Source, own_roots: &[Vec<u8>]) -> bool {
     let classes = || source.entries().map(|(_, name)| name).filter(|name| name.ends_with(b".class"));
     let own = classes().filter(|name| own_roots.iter().any(|root| name.starts_with(root))).count();
-    poms(source).nth(1).is_some() || classes().count() > 2 * own + MERGED_CLASSES
+    poms(source).nth(1).is_some()
+        || classes().filter(|name| library_of(name).contains(&b'/')).count() > 2 * own + MERGED_CLASSES
 }
 
 #[cfg(test)]

@@ -61,8 +61,10 @@ pub(crate) struct Program<'a> {
     proven: Box<[Mutex<Proven>]>,
     /// The jars and folders with the application's own code.
     pub(crate) own: Vec<&'a Arc<Source>>,
-    /// If libraries were merged into those, the root packages of the main classes.
+    /// The root packages of the main classes.
     own_roots: Vec<Vec<u8>>,
+    /// Whether libraries were merged into the own jars.
+    is_merged: bool,
 }
 
 /// Whether a class is the JDK's, whose code is not searched.
@@ -81,10 +83,8 @@ impl<'a> Program<'a> {
         }
         let mains = main_classes.iter().cloned().chain(application.main_class());
         let roots = mains.map(|name| library_of(name.replace('.', "/").as_bytes()).to_vec());
-        let mut own_roots: Vec<_> = roots.collect();
-        if !own.iter().any(|source| is_merged(source, &own_roots)) {
-            own_roots.clear();
-        }
+        let own_roots: Vec<_> = roots.collect();
+        let is_merged = own.iter().any(|source| is_merged(source, &own_roots));
         let classes = application.class_count();
         Self {
             application,
@@ -93,6 +93,7 @@ impl<'a> Program<'a> {
             proven: (0..rayon::current_num_threads()).map(|_| Mutex::new(Proven::new(classes))).collect(),
             own,
             own_roots,
+            is_merged,
         }
     }
 
@@ -108,7 +109,12 @@ impl<'a> Program<'a> {
 
     /// Whether a class of a jar or folder is the application's own, rather than a library's that was merged into it.
     pub(crate) fn is_own_code(&self, source: &Arc<Source>, class: &[u8]) -> bool {
-        self.is_own(source) && (self.own_roots.is_empty() || self.own_roots.iter().any(|it| it == library_of(class)))
+        self.is_own(source) && !(self.is_merged && self.is_beside_main(class))
+    }
+
+    /// Whether there is a main class, and a class lies outside its root package.
+    pub(crate) fn is_beside_main(&self, class: &[u8]) -> bool {
+        !self.own_roots.is_empty() && self.own_roots.iter().all(|it| it != library_of(class))
     }
 
     /// The same, of a class that has been met.

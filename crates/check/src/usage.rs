@@ -8,7 +8,7 @@ use tenon_link::Class;
 use crate::entry::Entries;
 use crate::eval::Level;
 use crate::exposure::expose;
-use crate::path::Chain;
+use crate::path::chain;
 use crate::program::Program;
 use crate::reach::{self, Subject};
 use crate::site::Sites;
@@ -52,7 +52,7 @@ pub fn reachability(
 
         if let Some(step) = exposure.steps.iter().find(|step| is_use(reach.nodes[step.node.index()].subject)) {
             let mut sites = Sites::new(application);
-            let places = Chain::to(&reach, &exposure, step).places.into_iter();
+            let places = chain(&reach, &exposure, step).into_iter();
             usage.path = places.map(|it| sites.at(program.class(it.method.class), it.method.index, it.pc)).collect();
             usage.reason = match step.level {
                 Level::Firm => Reason::Reachable,

@@ -86,6 +86,8 @@ pub(crate) enum Act {
     Mention(ClassId),
     /// Hands out a constant of an enum, by its position among the fields, or any of them.
     Supply(ClassId, Option<u16>),
+    /// Makes constants of an enum that is not known.
+    SupplyAny,
     /// Uses reflection on something that is not known.
     Unfollowed,
 }

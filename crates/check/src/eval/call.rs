@@ -131,7 +131,7 @@ impl Run<'_, '_> {
         self.note_setting(callee, arguments);
         let is_set_up = self.may_set_up_probe(callee);
         let is_wanted = !context.is_empty()
-            || is_set_up && self.signature().descriptor == b"()Z"
+            || is_set_up && self.answers_from_static()
             || callee.is(Traits::CONSTRUCTOR)
             || self.is_thorough
             || self.evaluator.active.len() > 1 && !self.is_conditional(self.pc)
@@ -152,7 +152,7 @@ impl Run<'_, '_> {
         let summary = self.evaluator.summary(id, context);
         if is_set_up && (summary.probes || summary.sets_up_probe) {
             self.summary.sets_up_probe = true;
-            self.summary.probes |= self.signature().descriptor == b"()Z";
+            self.summary.probes |= self.answers_from_static();
         }
         if summary.probes && (1u32.unbounded_shl(slots as u32) >> 1) & summary.unread != 0 {
             self.discard_lambda();
@@ -262,7 +262,9 @@ impl Run<'_, '_> {
     /// Marks the rest of the `try` block as depending on the current instruction, a probe that may throw.
     pub(super) fn mark_undecided(&mut self) {
         let blocks = self.code.handlers_at(self.pc).filter(|it| it.catch_type.is_some());
-        if let Some(end) = blocks.map(|handler| handler.end).min() {
+        // A `return` splits a block into several rows of the table.
+        let end = |target| self.code.handlers.iter().filter(|it| it.target == target).map(|it| it.end).max();
+        if let Some(end) = blocks.min_by_key(|handler| handler.end).and_then(|handler| end(handler.target)) {
             self.mark_probed(end);
         }
     }

@@ -1,12 +1,13 @@
 //! Tells the code that hands out an enum's constants from the code that only tests for them.
 
 use tenon_classfile::descriptor::{Kind, mentioned_classes};
-use tenon_classfile::{ClassFlags, FieldFlags, Instructions, MethodFlags, Opcode};
+use tenon_classfile::{ClassFlags, FieldFlags, Instruction, Instructions, MethodFlags, Opcode};
 use tenon_link::{Cause, ClassId};
 
 use super::flow::Run;
-use super::{Act, Manner};
-use crate::body::{Callee, FieldLink, Traits};
+use super::{Act, Manner, Shape, Value};
+use crate::body::{Callee, Code, FieldLink, Traits};
+use crate::program::Program;
 
 impl Run<'_, '_> {
     /// The opcodes of the instructions after the current one.
@@ -18,16 +19,28 @@ impl Run<'_, '_> {
     pub(super) fn read_enum_static(&mut self, field: FieldLink) {
         let flags = self.program.field(field.id).flags();
         if flags.contains(FieldFlags::ENUM) {
-            let is_comparison = |opcode| matches!(opcode, Opcode::IfAcmpeq | Opcode::IfAcmpne);
-            let next: [_; 2] = std::array::from_fn(|at| self.following().nth(at).unwrap_or(Opcode::Nop));
-            if is_comparison(next[0]) || next[0].is_load() && is_comparison(next[1]) {
+            if self.is_compared() {
                 self.tests_constants = true;
-            } else if !(self.is_numbered() || next[0] == Opcode::Aastore && self.lists_constants(field.id.class)) {
+            } else if !(self.is_numbered()
+                || self.following().next() == Some(Opcode::Aastore) && self.lists_constants(field.id.class))
+            {
                 self.act(Act::Supply(field.id.class, Some(field.id.index)), Manner::empty());
             }
         } else if flags.contains(FieldFlags::SYNTHETIC) && field.kind == Kind::Reference && !self.is_initializer() {
             // The compiler's array of all the constants.
             self.supply_all(field.id.class);
+        }
+    }
+
+    /// Whether the constant just read only decides a branch on whether it is some other value.
+    fn is_compared(&self) -> bool {
+        let mut next = Instructions::new(self.code.bytes, self.pc).skip(1).peekable();
+        next.next_if(|it| it.opcode.is_load());
+        match next.next() {
+            Some(call) if is_equals(self.program, self.code, &call) => {
+                next.next().is_some_and(|it| matches!(it.opcode, Opcode::Ifeq | Opcode::Ifne))
+            }
+            test => test.is_some_and(|it| matches!(it.opcode, Opcode::IfAcmpeq | Opcode::IfAcmpne)),
         }
     }
 
@@ -43,14 +56,21 @@ impl Run<'_, '_> {
         let is_constant = |field| self.body.class.field(field).flags().contains(FieldFlags::ENUM);
         class == self.method.class
             && match self.is_initializer() {
-                true => self.writes.last().is_some_and(|write| is_constant(write.1)),
+                true => self.writes.last().is_some_and(|write| {
+                    is_constant(write.1) && !(write.1 + 1..self.body.class.field_count()).take(1).any(is_constant)
+                }),
                 false => self.program.method(self.method).flags().contains(MethodFlags::SYNTHETIC),
             }
     }
 
     /// Notes a class literal. From an enum's, the JDK makes its constants.
     pub(super) fn supply_literal(&mut self, class: ClassId) {
-        if self.program.known(class).is_enum && !self.is_only_inspected() {
+        let next = || self.code.callee(&Instructions::new(self.code.bytes, self.pc).nth(1)?);
+        let makes_empty = |it: Callee| {
+            self.program.class(it.class).name() == b"java/util/EnumMap"
+                || self.program.signature(it.method()).name == b"noneOf"
+        };
+        if self.program.known(class).is_enum && !self.is_only_inspected() && !next().is_some_and(makes_empty) {
             self.supply_all(class);
         }
     }
@@ -70,12 +90,28 @@ impl Run<'_, '_> {
             && self.following().next() == Some(Opcode::Arraylength)
     }
 
-    /// Notes a call with which the JDK gets from some constants to the others: those of any enum that this method uses.
-    pub(super) fn derive_constants(&mut self, name: &[u8]) {
-        if matches!(name, b"complementOf" | b"range" | b"getDeclaringClass" | b"getEnumConstants") {
-            let code = self.code;
-            code.instructions().filter_map(|it| code.field(&it)).for_each(|field| self.supply_all(field.class));
+    /// Notes the constants that a call of the JDK gets at.
+    pub(super) fn derive_constants(&mut self, class: &[u8], name: &[u8], arguments: &[Value]) {
+        match (class.strip_prefix(b"java/").unwrap_or_default(), name) {
+            (b"lang/Enum", b"<init>") if self.lets_this_escape() => self.supply_all(self.method.class),
+            (b"lang/Enum", b"valueOf") | (b"lang/Class", b"getEnumConstants") | (b"util/EnumSet", b"allOf")
+                if matches!(arguments.first(), Some(Value { shape: Shape::Class(_), .. })) => {}
+            (b"lang/Enum", b"valueOf")
+            | (b"lang/Class", b"getEnumConstants")
+            | (b"util/EnumSet", b"allOf" | b"complementOf" | b"range")
+            | (b"io/ObjectInputStream" | b"io/ObjectInput", b"readObject") => {
+                let code = self.code;
+                code.instructions().filter_map(|it| code.field(&it)).for_each(|field| self.supply_all(field.class));
+                self.act(Act::SupplyAny, Manner::empty());
+            }
+            _ => {}
         }
+    }
+
+    /// Whether a constructor uses its object for more than its fields and its superclass's constructor.
+    fn lets_this_escape(&self) -> bool {
+        let count = |wanted: &[Opcode]| self.code.instructions().filter(|it| wanted.contains(&it.opcode)).count();
+        count(&[Opcode::Aload0]) > 1 + count(&[Opcode::Putfield, Opcode::Getfield])
     }
 
     /// Notes the constants that an element of an annotation can give.
@@ -89,4 +125,11 @@ impl Run<'_, '_> {
             }
         }
     }
+}
+
+/// Whether an instruction calls `Enum.equals`.
+pub(crate) fn is_equals(program: &Program<'_>, code: Code<'_>, call: &Instruction<'_>) -> bool {
+    code.callee(call).is_some_and(|it| {
+        program.class(it.class).name() == b"java/lang/Enum" && program.signature(it.method()).name == b"equals"
+    })
 }

@@ -43,7 +43,9 @@ impl Run<'_, '_> {
                 self.skipped.push(pc..handler.target.max(handler.end));
                 let is_catch = handler.catch_type.is_some();
                 // Only a look-up that could not be followed throws this unforeseen, and its handler is the fallback.
-                let is_probe = is_probe || some == Throws::CLASS_NOT_FOUND;
+                let is_probe = is_probe
+                    || some == Throws::CLASS_NOT_FOUND
+                        && (self.last_probe.is_some() || !self.program.is_own_class(self.method.class));
                 match is_catch && some != Throws::OTHER && self.last_probe.is_some_and(|it| handler.covers(it)) {
                     true => self.give_up_attempt(handler.target, is_probe),
                     false => self.enter_handler(handler.target, is_probe && is_catch),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use tenon_classfile::{Flow, Instructions, Opcode, Pc, Signature};
 use tenon_link::ClassId;
 
-use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Summary, Value};
+use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Shape, Summary, Value};
 
 use crate::body::{Blocks, Body, Code};
 use crate::program::{MethodId, Place, Program};
@@ -155,10 +155,10 @@ impl<'r, 'p> Run<'r, 'p> {
         let mut actions = self.take_actions(Level::Firm);
         summary.reflected =
             actions.iter().filter(|action| action.manner.contains(Manner::REFLECTED)).cloned().collect();
-        // A caller that takes these over does not know which constant of an enum they wait for.
-        for action in
-            summary.reflected.iter_mut().filter(|it| self.tests_constants && it.manner.contains(Manner::CONDITIONAL))
-        {
+        // Where the caller names no class, this method's own actions stand for these, and wait for their enum's constant.
+        let is_held =
+            self.tests_constants && !arguments.iter().any(|it| matches!(it.shape, Shape::Text(_) | Shape::Class(_)));
+        for action in summary.reflected.iter_mut().filter(|it| is_held && it.manner.contains(Manner::CONDITIONAL)) {
             action.level = action.level.max(Level::Optional);
         }
 

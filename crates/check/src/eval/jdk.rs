@@ -16,7 +16,7 @@ impl Run<'_, '_> {
             return Some(value);
         }
         self.hand_over(method, arguments);
-        self.derive_constants(name);
+        self.derive_constants(class, name, arguments);
         if let Some(outcome) = self.reflect(method, arguments) {
             return outcome;
         }
@@ -55,7 +55,7 @@ impl Run<'_, '_> {
                 Some(empty)
             }
             (b"concurrent/atomic/AtomicBoolean", b"<init>", [_, Value { basis: Basis::Probe, .. }]) => {
-                self.mark_new_object(arguments[0]);
+                self.replace_new_object(arguments[0], arguments[0].based_on(Basis::Probe));
                 Some(Value::UNKNOWN)
             }
             (
@@ -114,6 +114,7 @@ impl Run<'_, '_> {
                 };
                 probe(self.evaluator.constants.text(&value))
             }
+            (b"java/lang/ModuleLayer", b"findModule") => Some(Value::PROBED),
             (b"java/lang/System", b"getSecurityManager") => Some(Shape::Null.into()),
             (b"java/lang/Boolean", b"getBoolean") => Some(Value::new(Shape::Int(0), Basis::Setting)),
             _ => None,

@@ -32,9 +32,7 @@ impl Run<'_, '_> {
         let end =
             straight(self.code, self.pc).last().and_then(|it| Instruction::decode(self.code.bytes, it.next_pc()).ok());
         if end.is_some_and(|it| it.opcode == Opcode::Athrow) {
-            // Keeping that a class is absent is how a library tells which of its parts are optional.
-            let manner = if failure.missing_class().is_some() { Manner::SECONDARY } else { Manner::empty() };
-            self.act(Act::Fail(failure), manner);
+            self.act(Act::Fail(failure), Manner::empty());
         }
         Some(Value::new(Shape::Object, Basis::Probe))
     }

@@ -30,6 +30,7 @@ use std::rc::Rc;
 
 pub(crate) use action::{Act, Action, Arguments, Lambda, Level, Manner, Through};
 pub(crate) use callback::runs_elsewhere;
+pub(crate) use constant::is_equals;
 pub(crate) use evidence::Evidence;
 
 use hashbrown::HashMap;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::{ClassFile, encode};
+use tenon_classfile::{ClassFile, FieldFlags, Opcode, encode};
 use tenon_link::Cause;
 
 use super::flow::Run;
-use super::{Arguments, Basis, Shape, Summary, Throws, Value, is_class_like};
+use super::{Act, Arguments, Basis, Shape, Summary, Throws, Value, is_class_like};
 use crate::body::{Callee, Returns, Traits};
 use crate::failure::Failure;
 use crate::handler::Catch;
+use crate::program::MethodId;
 
 impl Run<'_, '_> {
     /// Whether a call, whose failure is survived here, is of a method that looks a class up by name.
@@ -38,13 +39,19 @@ impl Run<'_, '_> {
             _ => return None,
         };
         let load = |name: &str| self.program.linking().load(self.body.class.loader(), &encode(name), Cause::Request);
+        // The method may also have found a class, under a name of its own making.
+        let is_missed = || {
+            let is_miss = |act: &Act| matches!(act, Act::Fail(Failure::NotFoundByName(it)) if **it == *encode(&name));
+            summary.reflected.iter().any(|it| is_miss(&it.act))
+                && !matches!(summary.result, Some(Value { shape: Shape::Class(_), .. }))
+        };
         let as_nested = || name.rsplit_once('/').and_then(|(outer, inner)| load(&format!("{outer}${inner}")).ok());
         match load(&name).map_err(Failure::from) {
             Ok(class) if summary.doom.is_none() && summary.result.is_some() => {
                 self.note_probe();
                 Some(Some(Shape::Class(self.program.id(&class)).into()))
             }
-            Err(failure) if failure.missing_class() == Some(&encode(&name)) && as_nested().is_none() => {
+            Err(failure) if failure.missing_class() == Some(&encode(&name)) && is_missed() && as_nested().is_none() => {
                 Some(self.answer_no("java.lang.ClassNotFoundException"))
             }
             _ => None,
@@ -55,6 +62,23 @@ impl Run<'_, '_> {
     pub(super) fn recovers_from_absence(&self) -> bool {
         let error = self.program.jdk_class("java.lang.ClassNotFoundException");
         error.is_some_and(|it| self.program.catch_at(self.place(), &it) != Catch::None)
+    }
+
+    /// Whether a library has a handler of its own for a class that the current instruction does not find, and goes on.
+    pub(super) fn has_fallback(&self) -> bool {
+        let is_specific = |it| self.code.caught(it) == Some(b"java/lang/ClassNotFoundException");
+        self.code.handlers_at(self.pc).any(is_specific)
+            && !self.program.is_own_class(self.method.class)
+            && self.recovers_from_absence()
+    }
+
+    /// Whether this is a method that answers yes or no from a static of its class.
+    pub(super) fn answers_from_static(&self) -> bool {
+        let reads = self.code.instructions().matching(|opcode| opcode == Opcode::Getstatic);
+        self.signature().descriptor == b"()Z"
+            && reads
+                .filter_map(|it| self.code.field(&it))
+                .any(|it| it.class == self.method.class && !self.program.field(it).flags().contains(FieldFlags::FINAL))
     }
 
     /// Whether a call may be the one with which a static `isAvailable()` makes its probe on first use.
@@ -68,36 +92,52 @@ impl Run<'_, '_> {
         fits && self.program.method(self.method).is_static()
     }
 
-    /// The result of a call, given that a holder of a lambda that probes, as `ThreadLocal` or a memoizing `Supplier` is,
-    /// stands for the probe's answer.
+    /// The result of a call that takes a lambda which probes. What an initializer wraps one in, such as a `ThreadLocal` or a
+    /// memoizing `Supplier`, stands for the lambda, and gives its answer.
     #[inline]
     pub(super) fn through_holder(&mut self, callee: Callee, arguments: &[Value], result: Value) -> Value {
-        match *arguments {
-            [.., last] if self.is_probing_lambda(last) && self.is_initializer() && callee.is(Traits::CONSTRUCTOR) => {
-                self.mark_new_object(arguments[0]);
-                result
+        let Some(&lambda @ Value { shape: Shape::Lambda(body), .. }) = arguments.last() else { return result };
+        if arguments.len() == 1
+            && matches!(self.program.signature(callee.method()).name, b"get" | b"getValue" | b"getAsBoolean")
+        {
+            return match (self.answer_of(body), callee.returns) {
+                (Some(Shape::Int(answer) | Shape::Boxed(answer)), Returns::Boolean) => {
+                    Value::new(Shape::Int(answer), Basis::Probe)
+                }
+                (Some(Shape::Int(answer) | Shape::Boxed(answer)), _) => Value::new(Shape::Boxed(answer), Basis::Probe),
+                (Some(_), _) => Value::PROBED,
+                (None, _) => result,
+            };
+        }
+        match callee.returns {
+            // A helper that tells whether a lambda can run.
+            Returns::Boolean
+                if result.shape == Shape::Unknown
+                    && self.program.code(callee.method()).is_some_and(|it| !it.handlers.is_empty()) =>
+            {
+                if self.evaluator.summary(body, Arguments::new()).doom.is_some() { Value::PROBED } else { result }
             }
-            [.., last] if self.is_probing_lambda(last) && self.is_initializer() => result.based_on(Basis::Probe),
-            [holder] if result == Value::UNKNOWN && !callee.is(Traits::STATIC) => {
-                let is_holder = holder.basis == Basis::Probe || self.is_probing_lambda(holder);
-                let is_read =
-                    || matches!(self.program.signature(callee.method()).name, b"get" | b"getValue" | b"getAsBoolean");
-                if is_holder && is_read() { Value::PROBED } else { result }
+            _ if !self.is_initializer() || self.answer_of(body).is_none() => result,
+            Returns::Other if matches!(result.shape, Shape::Unknown | Shape::Object | Shape::Instance(_)) => lambda,
+            _ if callee.is(Traits::CONSTRUCTOR) => {
+                self.replace_new_object(arguments[0], lambda);
+                result
             }
             _ => result,
         }
     }
 
-    fn is_probing_lambda(&mut self, value: Value) -> bool {
-        let Shape::Lambda(body) = value.shape else { return false };
-        matches!(self.program.signature(body).descriptor, b"()Z" | b"()Ljava/lang/Boolean;")
-            && self.evaluator.summary(body, Arguments::new()).result.is_some_and(|it| it.basis == Basis::Probe)
+    /// What a lambda with no parameters gives, if that is a probe's yes or no.
+    fn answer_of(&mut self, body: MethodId) -> Option<Shape> {
+        let is_question = matches!(self.program.signature(body).descriptor, b"()Z" | b"()Ljava/lang/Boolean;");
+        let result = is_question.then(|| self.evaluator.summary(body, Arguments::new()).result)??;
+        (result.basis == Basis::Probe).then_some(result.shape)
     }
 
-    /// Makes a probe's answer of the object that a constructor has just completed, if it is on top of the stack.
-    pub(super) fn mark_new_object(&mut self, object: Value) {
+    /// Tells more of the object that a constructor has just completed, if it is on top of the stack.
+    pub(super) fn replace_new_object(&mut self, object: Value, value: Value) {
         if let Some(made) = self.state.slots[self.locals..].last_mut().filter(|top| **top == object) {
-            *made = made.based_on(Basis::Probe);
+            *made = value;
         }
     }
 }

@@ -132,6 +132,9 @@ impl Run<'_, '_> {
             // Code that only asks whether a class is there runs none of it.
             if !self.signature().descriptor.ends_with(b")Z") {
                 self.act(Act::Unfollowed, Manner::empty());
+                if self.has_fallback() {
+                    self.mark_undecided();
+                }
                 self.may_throw(Throws::all(), false);
                 return Some(Value::UNKNOWN);
             }
@@ -150,8 +153,13 @@ impl Run<'_, '_> {
             Err(error) if error.needs().next().is_some() || Failure::from(error.clone()).missing_class().is_none() => {
                 self.fail(error.into(), REFLECTED).then_some(Value::UNKNOWN)
             }
-            // Another loader may have it. A probe, though, asks on behalf of code that this loader links.
-            Err(_) if !is_sure && (name.basis == Basis::Setting || !self.recovers_from_absence()) => {
+            // Another loader may have it. A library's probe, though, asks on behalf of code that this loader links.
+            Err(_)
+                if !is_sure
+                    && (name.basis == Basis::Setting
+                        || self.program.is_own_class(self.method.class)
+                        || !self.recovers_from_absence()) =>
+            {
                 self.undecided(Throws::CLASS_NOT_FOUND, Shape::Object)
             }
             Err(_) => {

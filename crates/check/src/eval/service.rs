@@ -32,13 +32,14 @@ impl Run<'_, '_> {
         let (here, program) = (self.pc, self.program);
         let (pc, extent) = iteration(program, self.code, here);
         self.pc = pc;
+        let is_library = program.is_beside_main(self.body.class.name());
         let providers = providers(program, realm, program.class(service)).into_iter();
         for (position, acts) in providers.take(if extent == Extent::First { 1 } else { usize::MAX }).enumerate() {
             for act in acts {
                 let manner = match act {
                     Act::Call(..) => Manner::WRAPPED,
                     // Minimizing a jar leaves the lines of the providers that its program never gets to.
-                    Act::Fail(Failure::Provider(_)) if extent == Extent::Search && position > 0 => {
+                    Act::Fail(Failure::Provider(_)) if extent == Extent::Search && position > 0 && is_library => {
                         Manner::PROBED | Manner::CONDITIONAL
                     }
                     _ => Manner::empty(),
@@ -65,10 +66,12 @@ fn iteration(program: &Program<'_>, code: Code<'_>, load: Pc) -> (Pc, Extent) {
     let named = code.calls().filter(|call| call.0 > load).map(|(pc, callee)| (pc, program.signature(callee).name));
     let mut takers = named.filter(|call| matches!(call.1, b"next" | b"findFirst" | b"forEach" | b"forEachRemaining"));
     let Some((pc, name)) = takers.next() else { return (load, Extent::All) };
+    let is_passed_on = code.calls().any(|(at, callee)| load < at && at < pc && !program.known(callee.class).is_jdk);
     let after = || Instructions::new(code.bytes, pc);
     let end = after().filter(|it| it.targets().any(|target| (load.into()..=pc.into()).contains(&target))).last();
     let extent = match end.map(|last| last.next_pc()) {
         _ if name.starts_with(b"forEach") => Extent::All,
+        None if is_passed_on => Extent::All,
         None if takers.next().is_none() && !code.calls().any(|it| program.signature(it.1).name == b"stream") => {
             Extent::First
         }

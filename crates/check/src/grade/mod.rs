@@ -2,10 +2,12 @@
 
 mod nature;
 mod reliance;
+mod remoteness;
 mod survival;
 mod unset;
 mod way;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use nature::{Nature, Sought};
@@ -38,6 +40,7 @@ pub(crate) struct Grader<'a> {
     pub(crate) declarations: Declarations,
     sought: Sought<'a>,
     reliances: Reliances,
+    remoteness: OnceCell<Vec<u32>>,
     reach: &'a Reach,
     survivals: Survivals,
 }
@@ -53,7 +56,16 @@ impl<'a> Grader<'a> {
     ) -> Self {
         let (sought, reliances) =
             (Sought::new(program, reach, tested), Reliances::measure(program, catalog, reach, flaws));
-        Self { program, catalog, declarations: Declarations::default(), sought, reliances, reach, survivals }
+        Self {
+            program,
+            catalog,
+            declarations: Declarations::default(),
+            sought,
+            reliances,
+            remoteness: OnceCell::new(),
+            reach,
+            survivals,
+        }
     }
 
     /// The grade of a failure at the end of a way from an entry point.
@@ -74,11 +86,11 @@ impl<'a> Grader<'a> {
         }
         let nature = self.nature(failure, at_site);
         // Code that looks a class up by name is prepared not to find it.
-        if matches!(failure, Failure::NotFoundByName(..)) || way.is_survived {
+        if matches!(failure, Failure::NotFoundByName(..)) || way.is_survived && !way.is_asked_for {
             return GUARDED;
         }
         let is_inspected = || failure.culprit().is_some_and(|it| self.reach.evidence.inspected.contains(&it.id()));
-        let is_remote = self.is_remote(failure, at_site, nature, way.remoteness);
+        let is_remote = || self.is_remote(failure, at_site, nature, hit.node);
         match (nature, hit.shield, hit.level) {
             (Nature::Conflict, Shield::Probe(_), _) if !is_inspected() => (Warning, Reason::Conditional),
             (_, Shield::Probe(_), _) => GUARDED,
@@ -99,7 +111,7 @@ impl<'a> Grader<'a> {
             (Nature::Marginal, _, Level::Firm) if !way.is_asked_for => (Warning, Reason::Conditional),
             (.., Level::Firm)
             | (Nature::Conflict | Nature::Absence(Stance::Required | Stance::Imported), _, Level::Optional)
-                if !is_remote =>
+                if !is_remote() =>
             {
                 REACHABLE
             }

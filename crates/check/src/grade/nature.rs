@@ -7,19 +7,18 @@ use tenon_archive::Source;
 use tenon_classfile::{FormatErrorKind, package_of};
 use tenon_link::{Class, Fault};
 
-use super::Grader;
 use super::reliance::Reliance;
+use super::{Grader, remoteness};
 use crate::catalog::{library_of, outermost};
 use crate::diagnosis::Referrer;
 use crate::failure::Failure;
 use crate::program::{Program, is_jdk};
-use crate::reach::Reach;
+use crate::reach::{NodeId, Reach};
 use crate::stance::Stance;
 
-/// Behind so many conditions in libraries, a missing library is more often left out on purpose than needed: if its user
-/// does not declare it, and if it does. `tools/experiment.py` measures what these limits cost.
-const REMOTE_UNDECLARED: usize = 5;
-const REMOTE_DECLARED: usize = 6;
+/// Behind so many conditions in libraries, a missing library is more often left out on purpose than needed.
+/// `tools/experiment.py` measures what this limit costs.
+const REMOTE: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Nature {
@@ -144,21 +143,22 @@ impl Grader<'_> {
         failure: &Failure,
         at_site: Option<Referrer<'_>>,
         nature: Nature,
-        conditions: usize,
+        node: NodeId,
     ) -> bool {
-        let limit = if nature == Nature::Absence(Stance::Required) { REMOTE_DECLARED } else { REMOTE_UNDECLARED };
         let is_needed = |user: Referrer<'_>| {
             self.is_own(user)
                 || failure.missing_class().is_some_and(|it| self.reliances.of(user.source, it) >= Reliance::Central)
         };
-        if conditions < limit || Referrer::of(self.catalog, failure, at_site).is_some_and(is_needed) {
+        if Referrer::of(self.catalog, failure, at_site).is_some_and(is_needed) {
             return false;
         }
         // Jars that do not fit each other or the JDK's format are a fault wherever they meet.
-        match nature {
+        let may_be_unused = match nature {
             Nature::Conflict => self.is_within_one_jar(failure, at_site),
             Nature::Platform => !failure.is_format(FormatErrorKind::UnsupportedVersion),
             _ => !failure.missing_class().is_some_and(|class| self.catalog.may_have_moved(class)),
-        }
+        };
+        let conditions = || self.remoteness.get_or_init(|| remoteness::measure(self.program, self.reach))[node.index()];
+        may_be_unused && (REMOTE..u32::MAX).contains(&conditions())
     }
 }

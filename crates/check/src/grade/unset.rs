@@ -32,20 +32,22 @@ fn awake(program: &Program<'_>, reach: &Reach, code: Code<'_>) -> Option<Passabl
     is_unset.values().any(|&it| it).then_some(passable)
 }
 
-/// A field with no writer at all is left out: reflection fills it.
+/// A field that no code at all sets is left out: reflection fills it. So is one of the application's own, whose setter a
+/// framework may call.
 fn is_never_set(program: &Program<'_>, reach: &Reach, code: Code<'_>, id: FieldId) -> bool {
-    let (class, field) = (id.class, program.field(id));
-    let mut writers = code.body.writers(field.index).peekable();
-    class == code.body.class.id()
-        && field.flags().contains(FieldFlags::PRIVATE)
-        && writers.peek().is_some()
-        && writers.all(|index| !can_set(program, reach, MethodId { class, index }, id))
+    let writers = code.body.writers(id.index).map(|index| MethodId { class: id.class, index });
+    let mut setters = writers.filter(|&writer| sets(program, writer, id)).peekable();
+    id.class == code.body.class.id()
+        && program.field(id).flags().contains(FieldFlags::PRIVATE)
+        && (reach.unfollowed.is_empty() || !program.is_own_class(id.class))
+        && setters.peek().is_some()
+        && setters.all(|setter| reach.id(Subject::Method(setter)).is_none())
         && !is_set_by_nestmate(program, reach, code, id)
 }
 
-/// Whether a method can run, and stores anything but null or zero in a field.
-fn can_set(program: &Program<'_>, reach: &Reach, writer: MethodId, field: FieldId) -> bool {
-    let Some(code) = program.code(writer).filter(|_| reach.id(Subject::Method(writer)).is_some()) else { return false };
+/// Whether a method stores anything but null or zero in a field.
+fn sets(program: &Program<'_>, writer: MethodId, field: FieldId) -> bool {
+    let Some(code) = program.code(writer) else { return false };
     let starts = code.blocks().starts;
     code.instructions().zip(code.instructions().skip(1)).any(|(value, store)| {
         let is_cleared =
@@ -59,7 +61,8 @@ fn is_set_by_nestmate(program: &Program<'_>, reach: &Reach, code: Code<'_>, fiel
     let Ok(host) = linking.nest_host(class) else { return true };
     let members = host.nest_members().filter_map(|name| linking.load(host.loader(), name, Cause::Request).ok());
     members.chain([host.clone()]).filter(|mate| mate != class).any(|mate| {
-        (0..mate.method_count())
-            .any(|index| can_set(program, reach, MethodId { class: program.id(&mate), index }, field))
+        mate.methods()
+            .map(|it| program.method_id(&it))
+            .any(|it| reach.id(Subject::Method(it)).is_some() && sets(program, it, field))
     })
 }

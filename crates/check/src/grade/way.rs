@@ -4,7 +4,7 @@ use super::Grader;
 use crate::eval::Manner;
 use crate::exposure::{Exposure, Step};
 use crate::failure::Failure;
-use crate::path::Chain;
+
 use crate::program::Place;
 use crate::reach::{NodeId, Subject};
 
@@ -18,8 +18,6 @@ pub(crate) struct Way {
     pub(super) is_unavailable: bool,
     /// The application's own code makes a call that fails every time, or a subclass overrules the probe that guards it.
     pub(super) is_asked_for: bool,
-    /// How many conditions in libraries lie on it.
-    pub(super) remoteness: usize,
 }
 
 impl Grader<'_> {
@@ -54,7 +52,7 @@ impl Grader<'_> {
         let first =
             edges.enumerate().find(|&(_, (from, edge))| is_own(from) || !reach.nodes[from.index()].always_takes(edge));
         let is_asked_for = is_overruled || first.is_some_and(|(distance, (from, _))| distance > 0 && is_own(from));
-        let remoteness = Chain::to(reach, exposure, hit).remoteness(program);
-        Way { manner, is_survived, is_unavailable, is_asked_for, remoteness }
+
+        Way { manner, is_survived, is_unavailable, is_asked_for }
     }
 }

@@ -7,7 +7,7 @@ use tenon_link::ClassId;
 
 use super::{NodeId, Search};
 use crate::body::{Code, Traits, arms};
-use crate::eval::{Action, Level};
+use crate::eval::{Action, Level, is_equals};
 use crate::program::{FieldId, MethodId, Program};
 
 /// The constant for each key of a `switch`.
@@ -27,6 +27,8 @@ pub(super) struct Cases {
     supplied: HashSet<(ClassId, Option<u16>)>,
     /// Whether a constant may come from anywhere, so that nothing is held back.
     is_open: bool,
+    /// Whether a library makes constants of enums that are not known.
+    is_reflected_on: bool,
     held: Vec<Held>,
     /// For each class that holds them, the compiler's tables from ordinals to keys.
     tables: HashMap<ClassId, HashMap<FieldId, Keys>>,
@@ -45,13 +47,20 @@ impl Cases {
     fn arms(&mut self, program: &Program<'_>, code: Code<'_>, block: &[Instruction<'_>]) -> Vec<(Pc, FieldId)> {
         let [before @ .., last] = block else { return Vec::new() };
         let Operand::Switch(switch) = last.operand else {
-            let tested = match before {
-                _ if !matches!(last.opcode, Opcode::IfAcmpeq | Opcode::IfAcmpne) => None,
+            let operand = |operands: &[Instruction<'_>]| match operands {
                 [.., first, second] if second.opcode.is_load() => constant(program, code, first),
-                [.., second] => constant(program, code, second),
-                [] => None,
+                _ => constant(program, code, operands.last()?),
             };
-            return arms(last).map(|(same, _)| same).zip(tested).into_iter().collect();
+            let arm = match (before, last.opcode, arms(last)) {
+                (_, Opcode::IfAcmpeq | Opcode::IfAcmpne, Some((same, _))) => Some(same).zip(operand(before)),
+                ([operands @ .., call], Opcode::Ifeq | Opcode::Ifne, Some((_, equal)))
+                    if is_equals(program, code, call) =>
+                {
+                    Some(equal).zip(operand(operands))
+                }
+                _ => None,
+            };
+            return arm.into_iter().collect();
         };
         let ordinal = |call| code.callee(call).filter(|it| it.is(Traits::ENUM)).map(|it| it.named);
         let by_ordinal;
@@ -95,13 +104,19 @@ impl Search<'_> {
         now.into_iter().for_each(|action| self.perform(node, action));
     }
 
+    /// Notes code that makes constants of any enum. The application's own is written for the enums that it uses.
+    pub(super) fn supply_any(&mut self, from: NodeId) {
+        self.cases.is_reflected_on = true;
+        self.cases.is_open |= self.reach.place(from, 0).is_some_and(|it| self.program.is_own_class(it.method.class));
+    }
+
     /// Performs what was held back for constants that can be had by now, and tells whether there was any.
     ///
     /// Reflection makes constants of text. That is how a framework fills in the application's own enums, and how a
     /// setting picks one of a library's.
     pub(super) fn release_cases(&mut self) -> bool {
-        let (program, has_reflection) = (self.program, !self.reach.unfollowed.is_empty());
-        self.cases.is_open = self.level == Level::Guess || self.level == Level::Optional && has_reflection;
+        let (program, has_reflection) = (self.program, self.cases.is_reflected_on || !self.reach.unfollowed.is_empty());
+        self.cases.is_open |= self.level == Level::Guess || self.level == Level::Optional && has_reflection;
         let awaited = self.cases.held.iter().flat_map(|held| &held.awaited);
         let own: Vec<_> = awaited.filter(|it| has_reflection && program.is_own_class(it.class)).copied().collect();
         own.into_iter().for_each(|constant| self.cases.supply(constant.class, None));

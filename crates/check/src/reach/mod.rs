@@ -26,6 +26,8 @@ use crate::table::ByClass;
 /// How often a method's arguments may widen before they are given up as unknown.
 const MAX_WIDENINGS: u8 = 2;
 
+const MAX_NARROW: usize = 8;
+
 /// More than most applications have.
 const NODES_PER_CLASS: usize = 10;
 
@@ -50,6 +52,12 @@ impl Reach {
     pub(crate) fn place(&self, node: NodeId, pc: Pc) -> Option<Place> {
         let Subject::Method(method) = self.nodes[node.index()].subject else { return None };
         Some(Place { method, pc })
+    }
+
+    /// Whether a node is a virtual call with so many targets that it says little about which of them it runs.
+    pub(crate) fn is_wide(&self, node: NodeId) -> bool {
+        let node = &self.nodes[node.index()];
+        matches!(node.subject, Subject::Dispatch(..)) && node.edges.len() > MAX_NARROW
     }
 
     pub(crate) fn id(&self, subject: Subject) -> Option<NodeId> {
@@ -207,7 +215,7 @@ impl Search<'_> {
         }
         let Action { act, pc, manner, through, .. } = action;
 
-        let origin = Origin { from, pc, is_conditional: manner.contains(Manner::CONDITIONAL), maker: None };
+        let origin = Origin { from, pc, maker: None };
         let is_foreign = |class| self.program.known(class).is_jdk;
         let to = match act {
             Act::Call(method, _) if is_foreign(method.class) => return,
@@ -223,6 +231,7 @@ impl Search<'_> {
             }
             Act::Mention(class) => return self.guess(from, pc, class),
             Act::Supply(class, constant) => return self.cases.supply(class, constant),
+            Act::SupplyAny => return self.supply_any(from),
             Act::Unfollowed => {
                 if let (Subject::Method(method), true) =
                     (self.reach.nodes[from.index()].subject, self.level < Level::Guess)
