@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, malformed, within_limit};
 use crate::listing::Listing;
@@ -13,12 +13,35 @@ use crate::zip::open_file;
 /// The most files and folders that one walk visits. Links can make a small tree endless in effect.
 const MAX_FILES: usize = 1_000_000;
 
+/// How far into a subfolder of [`Extent::Surroundings`] a class is looked for.
+const MAX_BARREN: usize = 2_000;
+
+/// How much of a folder is listed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Whole,
+    /// It is where a jar happens to lie, which may be a home folder or the root. Subfolders that cannot be read, cannot be
+    /// packages or start with no class are passed over.
+    Surroundings,
+}
+
 /// Lists the files below `root`, sorted folder by folder, with the first thing that kept the list from being whole.
-pub(crate) fn walk(root: &Path) -> (Listing, Option<Error>) {
-    let mut names = Vec::new();
-    let mut fault = None;
-    for (count, found) in WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter().enumerate()
-    {
+pub(crate) fn walk(root: &Path, extent: Extent) -> (Listing, Option<Error>) {
+    let (mut names, mut fault) = (Vec::new(), None);
+    let is_whole = extent == Extent::Whole;
+    // What has been seen of the current subfolder of the root, until that has a class.
+    let mut barren = Some(0);
+    let is_wanted = |entry: &DirEntry| {
+        let (name, is_folder) = (entry.file_name().as_encoded_bytes(), entry.file_type().is_dir());
+        barren = match barren {
+            _ if entry.depth() == 1 => Some(0),
+            Some(MAX_BARREN) => return is_whole,
+            seen => seen.filter(|_| !name.ends_with(b".class")).map(|seen| seen + 1),
+        };
+        is_whole || !(is_folder && name.contains(&b'.'))
+    };
+    let entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
+    for (count, found) in entries.into_iter().filter_entry(is_wanted).enumerate() {
         if count == MAX_FILES {
             let message = format!("too large: the folder holds more than {MAX_FILES} files");
             fault = Some(Error::new(root.display(), malformed(message)));
@@ -27,6 +50,7 @@ pub(crate) fn walk(root: &Path) -> (Listing, Option<Error>) {
         match found {
             Ok(entry) if entry.file_type().is_file() => names.extend(entry_name(root, entry.path())),
             Ok(_) => {}
+            Err(_) if !is_whole => {}
             Err(error) => {
                 let path = error.path().unwrap_or(root);
                 // A link that leads nowhere, or back up the tree, hides no file.

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::class_path::ClassPath;
 use crate::error::{Error, Result, malformed};
 use crate::file_url::from_url_path;
-use crate::folder::{jars_in, sorted_jars};
+use crate::folder::{Extent, jars_in, sorted_jars};
 use crate::manifest::MANIFEST_NAME;
 use crate::source::Source;
 
@@ -114,7 +114,7 @@ impl ClassPathBuilder {
     fn search_order(self) -> Result<SearchOrder> {
         let open = |element: &Element| match element {
             Element::Open { source, .. } => Ok((Arc::clone(source), None)),
-            Element::Path(path) => Ok((open_element(path, self.release)?, Some(real_path(path)?))),
+            Element::Path(path) => Ok((Arc::new(open_element(path, self.release)?), Some(real_path(path)?))),
         };
         let opened: Vec<Result<_>> = if self.elements.len() < PARALLEL_FROM {
             self.elements.iter().map(open).collect()
@@ -195,7 +195,11 @@ impl SearchOrder {
             ));
         }
         if !self.files.contains_key(&real) {
-            self.files.insert(real.clone(), File::new(open_element(path, self.release)?, is_named));
+            let mut source = open_element(path, self.release)?;
+            if *is_folder && self.files.keys().any(|file| file.starts_with(&real)) {
+                source.extent = Extent::Surroundings;
+            }
+            self.files.insert(real.clone(), File::new(Arc::new(source), is_named));
         }
         Ok(real)
     }
@@ -248,14 +252,14 @@ fn real_path(path: &Path) -> Result<PathBuf> {
 }
 
 /// Opens a jar or a folder, unless `java` would drop it for a `Class-Path` that is no list of URLs.
-fn open_element(path: &Path, release: u16) -> Result<Arc<Source>> {
+fn open_element(path: &Path, release: u16) -> Result<Source> {
     let source = Source::open(path, release)?;
     let is_known = |(scheme, _): (&str, _)| PROTOCOLS.iter().any(|known| known.eq_ignore_ascii_case(scheme));
     if let Some(url) = class_path_urls(&source).find(|url| !split_scheme(url).is_none_or(is_known)) {
         let message = format!("Java ignores this jar: {url:?} in its Class-Path is a URL with an unknown protocol");
         return Err(source.error(MANIFEST_NAME, malformed(message)));
     }
-    Ok(Arc::new(source))
+    Ok(source)
 }
 
 fn class_path_urls(source: &Source) -> impl DoubleEndedIterator<Item = &str> {

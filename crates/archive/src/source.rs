@@ -29,6 +29,8 @@ pub struct Source {
     location: String,
     release: u16,
     contents: Contents,
+    /// Of a folder.
+    pub(crate) extent: folder::Extent,
     manifest: Option<Manifest>,
     signatures: OnceLock<Result<Signatures>>,
 }
@@ -65,7 +67,16 @@ impl Source {
     fn on_disk(path: &Path, release: u16, contents: Contents) -> Self {
         let location = path.display().to_string();
         let label = path.file_name().map_or_else(|| location.clone(), |name| name.display().to_string());
-        Self { path: path.to_owned(), label, location, release, contents, manifest: None, signatures: OnceLock::new() }
+        Self {
+            path: path.to_owned(),
+            label,
+            location,
+            release,
+            contents,
+            extent: folder::Extent::Whole,
+            manifest: None,
+            signatures: OnceLock::new(),
+        }
     }
 
     /// Opens the jar that is the entry `entry_name` of this source.
@@ -123,6 +134,7 @@ impl Source {
             location,
             release: self.release,
             contents,
+            extent: self.extent,
             manifest: None,
             signatures: OnceLock::new(),
         }
@@ -210,7 +222,7 @@ impl Source {
     fn listing(&self) -> &Listing {
         match &self.contents {
             Contents::Jar { listing, .. } | Contents::Single(listing) => listing,
-            Contents::Folder(walked) => &walked.get_or_init(|| folder::walk(&self.path)).0,
+            Contents::Folder(walked) => &walked.get_or_init(|| folder::walk(&self.path, self.extent)).0,
         }
     }
 

@@ -124,3 +124,20 @@ fn thousands_of_jars_need_few_descriptors() {
     shell.args(["-c", "ulimit -n 24 && exec \"$0\" thousands_of_jars"]).arg(std::env::current_exe().unwrap());
     assert!(crate::referee::run(shell.env(FOLDER, folder.path()).env("RAYON_NUM_THREADS", "4")).contains("1 passed"));
 }
+
+#[test]
+fn the_folder_around_a_jar_is_not_searched_where_it_has_no_classes() {
+    let folder = tempdir().unwrap();
+    let root = folder.path();
+    Jar::default().manifest("Class-Path: . lib/\n").with("A.class", "").save(root, "app.jar");
+    for folder in ["data", "lib/data"] {
+        (0..2_001).for_each(|number| _ = save(root, &format!("{folder}/{number}"), ""));
+        save(root, &format!("{folder}/z/Late.class"), "");
+    }
+    for name in ["B.class", "p/q/C.class", ".cache/D.class"] {
+        save(root, name, "");
+    }
+    let class_path = open(&root.join("app.jar")).unwrap();
+    let source_of = |name: &str| class_path.find_class(name.as_bytes()).map(|slot| class_path.winner(slot).0);
+    assert_eq!(["B", "p/q/C", ".cache/D", "data/z/Late"].map(source_of), [Some(1), Some(1), None, Some(2)]);
+}
