@@ -17,30 +17,47 @@ type Keys = HashMap<i32, FieldId>;
 struct Held {
     node: NodeId,
     method: MethodId,
-    awaited: Vec<FieldId>,
     actions: Vec<Action>,
+}
+
+/// The enums whose constants may come from anywhere.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Openness {
+    #[default]
+    None,
+    /// The application's own, which a framework fills in by reflection.
+    Own,
+    All,
 }
 
 #[derive(Default)]
 pub(super) struct Cases {
     /// The constants that code hands out: one of an enum's, or all.
     supplied: HashSet<(ClassId, Option<u16>)>,
-    /// Whether a constant may come from anywhere, so that nothing is held back.
-    is_open: bool,
-    /// Whether a library makes constants of enums that are not known.
-    is_reflected_on: bool,
-    held: Vec<Held>,
+    openness: Openness,
+    /// The least that the openness is, because of code that makes constants of enums that are not known.
+    reflected: Openness,
+    /// Each until it is taken up again.
+    held: Vec<Option<Held>>,
+    /// For each enum, the positions of what is held for its constants.
+    waiting: HashMap<ClassId, Vec<usize>>,
+    /// The positions of what is worth another look.
+    ready: Vec<usize>,
     /// For each class that holds them, the compiler's tables from ordinals to keys.
     tables: HashMap<ClassId, HashMap<FieldId, Keys>>,
 }
 
 impl Cases {
     pub(super) fn supply(&mut self, class: ClassId, constant: Option<u16>) {
-        self.supplied.insert((class, constant));
+        if self.supplied.insert((class, constant)) {
+            self.ready.extend(self.waiting.remove(&class).into_iter().flatten());
+        }
     }
 
-    fn is_supplied(&self, constant: FieldId) -> bool {
-        self.is_open || [None, Some(constant.index)].iter().any(|&it| self.supplied.contains(&(constant.class, it)))
+    fn is_supplied(&self, program: &Program<'_>, constant: FieldId) -> bool {
+        self.openness == Openness::All
+            || [None, Some(constant.index)].iter().any(|&it| self.supplied.contains(&(constant.class, it)))
+            || self.openness == Openness::Own && program.is_own_class(constant.class)
     }
 
     /// The successors of a block that only constants lead to, each with one of those.
@@ -87,44 +104,45 @@ impl Cases {
 impl Search<'_> {
     /// Performs the actions of a method that tests for constants, or holds them back.
     pub(super) fn perform_cases(&mut self, node: NodeId, method: MethodId, actions: Vec<Action>) {
-        let (program, cases, mut awaited) = (self.program, &mut self.cases, Vec::new());
+        let (program, cases, mut awaited) = (self.program, &mut self.cases, HashSet::new());
         let Some(code) = program.code(method) else { return };
         let passable = code.passable(|block| {
             let (open, mut shut): (Vec<_>, Vec<_>) =
-                cases.arms(program, code, block).into_iter().partition(|arm| cases.is_supplied(arm.1));
+                cases.arms(program, code, block).into_iter().partition(|arm| cases.is_supplied(program, arm.1));
             let open: HashSet<_> = open.into_iter().map(|arm| arm.0).collect();
             shut.retain(|arm| !open.contains(&arm.0));
-            awaited.extend(shut.iter().map(|arm| arm.1));
+            awaited.extend(shut.iter().map(|arm| arm.1.class));
             shut.into_iter().map(|arm| arm.0).collect::<SmallVec<[_; 4]>>()
         });
         let (now, actions): (Vec<_>, Vec<_>) = actions.into_iter().partition(|it| passable.contains(it.pc));
         if !actions.is_empty() {
-            cases.held.push(Held { node, method, awaited, actions });
+            awaited.into_iter().for_each(|class| cases.waiting.entry(class).or_default().push(cases.held.len()));
+            cases.held.push(Some(Held { node, method, actions }));
         }
         now.into_iter().for_each(|action| self.perform(node, action));
     }
 
     /// Notes code that makes constants of any enum. The application's own is written for the enums that it uses.
     pub(super) fn supply_any(&mut self, from: NodeId) {
-        self.cases.is_reflected_on = true;
-        self.cases.is_open |= self.reach.place(from, 0).is_some_and(|it| self.program.is_own_class(it.method.class));
+        let is_own = self.reach.place(from, 0).is_some_and(|it| self.program.is_own_class(it.method.class));
+        self.cases.reflected = self.cases.reflected.max(if is_own { Openness::All } else { Openness::Own });
     }
 
     /// Performs what was held back for constants that can be had by now, and tells whether there was any.
-    ///
-    /// Reflection makes constants of text. That is how a framework fills in the application's own enums, and how a
-    /// setting picks one of a library's.
     pub(super) fn release_cases(&mut self) -> bool {
-        let (program, has_reflection) = (self.program, self.cases.is_reflected_on || !self.reach.unfollowed.is_empty());
-        self.cases.is_open |= self.level == Level::Guess || self.level == Level::Optional && has_reflection;
-        let awaited = self.cases.held.iter().flat_map(|held| &held.awaited);
-        let own: Vec<_> = awaited.filter(|it| has_reflection && program.is_own_class(it.class)).copied().collect();
-        own.into_iter().for_each(|constant| self.cases.supply(constant.class, None));
-
-        let (ready, held): (Vec<_>, _) = std::mem::take(&mut self.cases.held)
-            .into_iter()
-            .partition(|held| held.awaited.iter().any(|&it| self.cases.is_supplied(it)));
-        self.cases.held = held;
+        let cases = &mut self.cases;
+        let reflected =
+            cases.reflected.max(if self.reach.unfollowed.is_empty() { Openness::None } else { Openness::Own });
+        let openness = match self.level {
+            Level::Guess => Openness::All,
+            // Through reflection, a setting picks any constant of a library's.
+            Level::Optional if reflected != Openness::None => Openness::All,
+            _ => reflected,
+        };
+        if std::mem::replace(&mut cases.openness, openness) != openness {
+            cases.ready.extend(0..cases.held.len());
+        }
+        let ready: Vec<_> = cases.ready.drain(..).filter_map(|at| cases.held[at].take()).collect();
         let has_any = !ready.is_empty();
         ready.into_iter().for_each(|held| self.perform_cases(held.node, held.method, held.actions));
         has_any
