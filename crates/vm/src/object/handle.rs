@@ -27,7 +27,7 @@ impl Handle {
     /// The handle with this slot, unless the pointer or the slot's reference is null.
     ///
     /// # Safety
-    /// `slot` is null, or came from [`Handle::slot`] or [`Global::into_raw`] and is still valid.
+    /// `slot` is null, or came from [`Handle::slot`] or [`Global::into_raw`](crate::Global::into_raw) and is still valid.
     pub unsafe fn from_slot(slot: *const Slot) -> Option<Handle> {
         NonNull::new(slot.cast_mut()).map(Handle).filter(|handle| !handle.raw().is_null())
     }

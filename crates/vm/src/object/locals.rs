@@ -81,7 +81,8 @@ impl Thread {
         }
     }
 
-    /// Whether a slot belongs to one of this thread's local handles or frames, rather than to a [`Global`].
+    /// Whether a slot belongs to one of this thread's local handles or frames, rather than to a
+    /// [`Global`](crate::Global).
     pub fn is_local(&self, slot: *const Slot) -> bool {
         self.locals.slots().as_ptr_range().contains(&slot) || self.stack.contains(slot.addr())
     }
