@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tenon_application::{Application, ClassEntry};
 use tenon_archive::Source;
+use tenon_classfile::descriptor::{FieldType, MethodType};
 use tenon_classfile::{ClassFile, ClassFlags, Pc, Signature};
 use tenon_link::{Cause, Class, ClassId, Field, Linking, Method};
 
@@ -70,6 +71,14 @@ pub(crate) struct Program<'a> {
 /// Whether a class is the JDK's, whose code is not searched.
 pub(crate) fn is_jdk(class: &Class) -> bool {
     ClassEntry::of(class).is_none()
+}
+
+/// Each parameter of a method, with the last of the argument slots that it takes.
+pub(crate) fn parameter_slots(method: &Method) -> impl Iterator<Item = (usize, FieldType<'_>)> {
+    MethodType(method.descriptor()).parameters().scan(usize::from(!method.is_static()), |next, parameter| {
+        *next += parameter.kind().slots();
+        Some((*next - 1, parameter))
+    })
 }
 
 impl<'a> Program<'a> {

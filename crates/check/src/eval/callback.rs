@@ -3,12 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tenon_classfile::descriptor::MethodType;
 use tenon_link::{Cause, Class, ClassId, Method};
 
 use super::flow::Run;
 use super::{Act, Manner, Shape, Value};
-use crate::program::{MethodId, Program};
+use crate::program::{MethodId, Program, parameter_slots};
 
 /// For each parameter of a functional interface: its slot, the interface, and its one method.
 pub(super) type Functions = Rc<[(usize, ClassId, MethodId)]>;
@@ -41,9 +40,7 @@ impl Run<'_, '_> {
 }
 
 fn functions(program: &Program<'_>, callee: &Method) -> Functions {
-    let mut slot = usize::from(!callee.is_static());
-    let parameters = MethodType(callee.descriptor()).parameters().filter_map(|parameter| {
-        slot += parameter.kind().slots();
+    let parameters = parameter_slots(callee).filter_map(|(slot, parameter)| {
         let name = match parameter.class_name()? {
             b"java/util/Collection" if matches!(callee.name(), b"invokeAll" | b"invokeAny") => {
                 b"java/util/concurrent/Callable"
@@ -53,7 +50,7 @@ fn functions(program: &Program<'_>, callee: &Method) -> Functions {
             name => name,
         };
         let interface = program.linking().load(callee.class.loader(), name, Cause::Request).ok()?;
-        Some((slot - 1, program.id(&interface), program.method_id(&only_method(&interface)?)))
+        Some((slot, program.id(&interface), program.method_id(&only_method(&interface)?)))
     });
     parameters.collect()
 }

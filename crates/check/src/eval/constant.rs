@@ -1,7 +1,7 @@
 //! Tells the code that hands out an enum's constants from the code that only tests for them.
 
 use tenon_classfile::descriptor::{Kind, mentioned_classes};
-use tenon_classfile::{ClassFlags, FieldFlags, Instruction, Instructions, MethodFlags, Opcode};
+use tenon_classfile::{ClassFlags, FieldFlags, Instruction, MethodFlags, Opcode};
 use tenon_link::{Cause, ClassId};
 
 use super::flow::Run;
@@ -10,9 +10,8 @@ use crate::body::{Callee, Code, FieldLink, Traits};
 use crate::program::Program;
 
 impl Run<'_, '_> {
-    /// The opcodes of the instructions after the current one.
-    fn following(&self) -> impl Iterator<Item = Opcode> {
-        Instructions::new(self.code.bytes, self.pc).skip(1).map(|it| it.opcode)
+    fn is_followed_by(&self, opcode: Opcode) -> bool {
+        self.following().next().is_some_and(|it| it.opcode == opcode)
     }
 
     /// Notes that a static of an enum is read.
@@ -22,7 +21,7 @@ impl Run<'_, '_> {
             if self.is_compared() {
                 self.tests_constants = true;
             } else if !(self.is_numbered()
-                || self.following().next() == Some(Opcode::Aastore) && self.lists_constants(field.id.class))
+                || self.is_followed_by(Opcode::Aastore) && self.lists_constants(field.id.class))
             {
                 self.act(Act::Supply(field.id.class, Some(field.id.index)), Manner::empty());
             }
@@ -34,7 +33,7 @@ impl Run<'_, '_> {
 
     /// Whether the constant just read only decides a branch on whether it is some other value.
     fn is_compared(&self) -> bool {
-        let mut next = Instructions::new(self.code.bytes, self.pc).skip(1).peekable();
+        let mut next = self.following().peekable();
         next.next_if(|it| it.opcode.is_load());
         match next.next() {
             Some(call) if is_equals(self.program, self.code, &call) => {
@@ -46,7 +45,7 @@ impl Run<'_, '_> {
 
     /// Whether the constant just read only gives its ordinal to the table of a `switch`.
     fn is_numbered(&self) -> bool {
-        let mut next = Instructions::new(self.code.bytes, self.pc).skip(1);
+        let mut next = self.following();
         next.next().and_then(|it| self.code.callee(&it)).is_some_and(|it| it.is(Traits::ENUM))
             && next.nth(1).is_some_and(|it| it.opcode == Opcode::Iastore)
     }
@@ -65,7 +64,7 @@ impl Run<'_, '_> {
 
     /// Notes a class literal. From an enum's, the JDK makes its constants.
     pub(super) fn supply_literal(&mut self, class: ClassId) {
-        let next = || self.code.callee(&Instructions::new(self.code.bytes, self.pc).nth(1)?);
+        let next = || self.code.callee(&self.following().next()?);
         let makes_empty = |it: Callee| {
             self.program.class(it.class).name() == b"java/util/EnumMap"
                 || self.program.signature(it.method()).name == b"noneOf"
@@ -87,7 +86,7 @@ impl Run<'_, '_> {
         self.program.known(callee.class).is_enum
             && callee.is(Traits::STATIC)
             && self.program.signature(callee.method()).name == b"values"
-            && self.following().next() == Some(Opcode::Arraylength)
+            && self.is_followed_by(Opcode::Arraylength)
     }
 
     /// Notes the constants that a call of the JDK gets at.

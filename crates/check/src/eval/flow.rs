@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use tenon_classfile::{Flow, Instructions, Opcode, Pc, Signature};
+use tenon_classfile::{Flow, Instruction, Instructions, Opcode, Pc, Signature};
 use tenon_link::ClassId;
 
 use super::{Act, Action, Basis, Doom, Evaluation, Evaluator, Level, Manner, Shape, Summary, Value};
@@ -340,6 +340,11 @@ impl<'r, 'p> Run<'r, 'p> {
 
     pub(super) fn is_initializer(&self) -> bool {
         self.program.known(self.method.class).initializer == Some(self.method.index)
+    }
+
+    /// The instructions after the current one.
+    pub(super) fn following(&self) -> impl Iterator<Item = Instruction<'p>> + use<'p> {
+        Instructions::new(self.code.bytes, self.pc).skip(1)
     }
 
     pub(super) fn place(&self) -> Place {

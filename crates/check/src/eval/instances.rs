@@ -1,6 +1,6 @@
 //! The classes that evaluated code instantiates, and whether their objects answer a probe in their own way.
 
-use tenon_classfile::{Instructions, Opcode, Operand, Pc};
+use tenon_classfile::{Opcode, Operand, Pc};
 use tenon_link::{ClassId, Method, Selection};
 
 use super::flow::Run;
@@ -42,7 +42,7 @@ impl Instances {
 impl Run<'_, '_> {
     /// Notes the code that the current call of a probe guards in vain: an object that runs this method always says yes.
     pub(super) fn note_overruled(&mut self, probe: MethodId) {
-        let (program, mut following) = (self.program, Instructions::new(self.code.bytes, self.pc).skip(1));
+        let (program, mut following) = (self.program, self.following());
         let guarded = match following.next().map(|branch| (branch.opcode, branch.operand)) {
             Some((Opcode::Ifeq, Operand::Target(target))) => self.pc..target as Pc,
             Some((Opcode::Ifne, Operand::Target(target))) if target as Pc > self.pc => target as Pc..Pc::MAX,

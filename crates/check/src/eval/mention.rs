@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_classfile::{Instruction, Opcode, encode};
+use tenon_classfile::{Opcode, encode};
 use tenon_link::{Cause, Class};
 
 use super::flow::Run;
@@ -20,12 +20,7 @@ impl Run<'_, '_> {
 
     /// Whether the literal just loaded goes straight into a comparison, a method of `Class` or a logger's name.
     pub(super) fn is_only_inspected(&self) -> bool {
-        let Some(next) = Instruction::decode(self.code.bytes, self.pc)
-            .ok()
-            .and_then(|it| Instruction::decode(self.code.bytes, it.next_pc()).ok())
-        else {
-            return false;
-        };
+        let Some(next) = self.following().next() else { return false };
         let callee = self.code.callee(&next);
         matches!(next.opcode, Opcode::IfAcmpeq | Opcode::IfAcmpne)
             || callee.is_some_and(|it| {

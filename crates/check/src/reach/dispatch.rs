@@ -9,7 +9,7 @@ use tenon_link::{Class, ClassId, Method, Selection};
 
 use super::{NodeId, Search, Subject};
 use crate::eval::{Act, Action, Arguments, Lambda, Level, Manner, runs_elsewhere};
-use crate::program::{MethodId, Place, is_jdk};
+use crate::program::{MethodId, Place, is_jdk, parameter_slots};
 
 /// What has been seen of one class or interface.
 #[derive(Default)]
@@ -198,11 +198,7 @@ impl Search<'_> {
         let call =
             Instructions::new(code.bytes, creation.pc).skip(1).find(|instruction| !is_simple(instruction.opcode))?;
         let method = self.program.method(code.callee(&call)?.method());
-        let mut slot = usize::from(!method.is_static());
-        let slots = MethodType(method.descriptor()).parameters().filter_map(|parameter| {
-            slot += parameter.kind().slots();
-            (parameter.class_name() == Some(interface.name())).then_some(slot - 1)
-        });
+        let slots = parameter_slots(&method).filter(|it| it.1.class_name() == Some(interface.name())).map(|it| it.0);
         let [slot] = slots.collect::<Vec<_>>()[..] else { return None };
         Some((call.pc, method, slot))
     }

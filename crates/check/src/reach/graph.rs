@@ -81,7 +81,6 @@ impl Node {
 pub(crate) struct Origin {
     pub(crate) from: NodeId,
     pub(crate) pc: Pc,
-
     /// If that is a virtual call, what gave it the receiver: an instance, or the instruction that makes a lambda.
     pub(crate) maker: Option<(NodeId, Pc)>,
 }

@@ -61,7 +61,10 @@ impl Search<'_> {
     /// Whether an annotation of a library's class names a class that is not there. Only a framework that reads the
     /// annotation without loading that can use the class, and it does so to leave it out.
     fn is_switched_off(&self, class: &Arc<Class>) -> bool {
-        let file = self.program.linking().file(class).filter(|_| !self.program.is_own_class(class.id()));
+        if self.program.is_own_class(class.id()) {
+            return false;
+        }
+        let file = self.program.linking().file(class);
         let is_missing = |name: &[u8]| self.program.linking().load(class.loader(), name, Cause::Request).is_err();
         let mut named = file.iter().flat_map(|file| annotation_classes(file, [file.attributes()]));
         named.any(|(name, is_value)| is_value && is_missing(name))

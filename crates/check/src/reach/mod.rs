@@ -26,6 +26,7 @@ use crate::table::ByClass;
 /// How often a method's arguments may widen before they are given up as unknown.
 const MAX_WIDENINGS: u8 = 2;
 
+/// The most targets of a virtual call that is not [wide](Reach::is_wide).
 const MAX_NARROW: usize = 8;
 
 /// More than most applications have.
